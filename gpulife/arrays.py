@@ -1,0 +1,41 @@
+"""Checks the arrays that users hand in, and those that they ask for."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpulife.errors import InvalidValueError
+from gpulife.memory import require_host_memory
+
+
+def is_on_gpu(cells: object) -> bool:
+    return hasattr(cells, "__cuda_array_interface__") and hasattr(cells, "get")
+
+
+def checked(cells: Any) -> Any:
+    """A 2-D NumPy or CuPy array of booleans or integers, without a copy where it already is one."""
+    if not is_on_gpu(cells):
+        try:
+            cells = np.asarray(cells)
+        except ValueError as error:
+            raise InvalidValueError("the rows of cells must all have the same length.") from error
+    if cells.ndim != 2:
+        raise InvalidValueError(f"cells must be a 2-D array, not one of shape {cells.shape}.")
+    if cells.dtype.kind not in "biu":
+        raise InvalidValueError(
+            f"cells must be booleans or integers, not {cells.dtype}. Try `cells > 0`."
+        )
+    return cells
+
+
+def on_host(cells: Any) -> NDArray[Any]:
+    return np.asarray(cells.get() if is_on_gpu(cells) else cells)
+
+
+def require_room_to_unpack(width: int, height: int) -> None:
+    require_host_memory(
+        width * height,
+        f"a {width:,} x {height:,} array, at a byte a cell,",
+        "Ask for a smaller region.",
+    )

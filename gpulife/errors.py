@@ -1,0 +1,56 @@
+"""The errors that a user can cause, and the wording that their messages share."""
+
+import operator
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any
+
+
+class GpulifeError(Exception):
+    """Bad input, or a machine that cannot do what was asked. The message names the cause."""
+
+
+class InvalidValueError(GpulifeError, ValueError):
+    """A size, rule, array or other argument that makes no sense."""
+
+
+class FileError(GpulifeError):
+    """A pattern or snapshot that cannot be found, read or written."""
+
+
+class BackendError(GpulifeError):
+    """A back end that cannot run here, or a device that failed."""
+
+
+class TooLargeError(GpulifeError):
+    """A grid, array or pattern that exceeds the memory or a stated limit."""
+
+
+def whole_number(value: Any, name: str, minimum: int | None = None) -> int:
+    """`value` as a Python int, which unlike NumPy's cannot overflow."""
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise InvalidValueError(f"{name} must be a whole number, not {value!r}.") from None
+    if minimum is not None and number < minimum:
+        raise InvalidValueError(f"{name} must be at least {minimum}, not {number:,}.")
+    return number
+
+
+def in_bytes(count: float) -> str:
+    for unit in ("bytes", "KiB", "MiB", "GiB", "TiB", "PiB"):
+        if count < 1024:
+            return f"{count:.0f} {unit}" if unit == "bytes" else f"{count:.1f} {unit}"
+        count /= 1024
+    return f"{count:.3g} EiB"
+
+
+def quoted(text: str) -> str:
+    """A user's text, cut short and with its control characters escaped."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the closest known word, or nothing."""
+    matches = get_close_matches(word[:100], list(known), n=1)
+    return f" Did you mean {matches[0]}?" if matches else ""
