@@ -1,0 +1,150 @@
+"""What a back end must do. Everything else is written once, above it.
+
+Quiet tiles sleep. If a tile and every cell within k of it is as it was k generations ago, it will
+be the same after k more, and both buffers already hold it. That is exact as long as:
+
+1. every tile is at least k cells wide and high, or spans the grid;
+2. a write counts as a change, so it wakes the tile and its neighbours;
+3. a new k or rule keeps the pending changes and adds every tile that has a live cell, or every
+   tile at all if the rule gives birth in empty space.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from typing import ClassVar, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpulife.cells import Integers, Rect, Words
+from gpulife.rules import Rule
+from gpulife.stopping import Stop
+
+LARGEST_BLOCK = 512
+
+Value = TypeVar("Value")
+
+
+class Device(NamedTuple):
+    name: str
+    free_bytes: int
+    is_gpu: bool
+
+
+class Tiling(NamedTuple):
+    """Tile (column, row) covers cells xs[column] to xs[column + 1] - 1, and likewise in ys."""
+
+    xs: Integers
+    ys: Integers
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.ys) - 1, len(self.xs) - 1
+
+    def touching(self, cells: Rect) -> Rect:
+        """The columns and rows of the tiles that share a cell with the rectangle."""
+        left, right = self.xs.searchsorted((cells.x, cells.right - 1), "right")
+        top, bottom = self.ys.searchsorted((cells.y, cells.bottom - 1), "right")
+        return Rect.between(left - 1, top - 1, right, bottom)
+
+    def cells_of(self, tiles: Rect) -> Rect:
+        xs, ys = self
+        return Rect.between(xs[tiles.x], ys[tiles.y], xs[tiles.right], ys[tiles.bottom])
+
+
+def with_neighbours(tiles: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The marked tiles and the eight around each, on the torus."""
+    for axis in (0, 1):
+        tiles = tiles | np.roll(tiles, 1, axis) | np.roll(tiles, -1, axis)
+    return tiles
+
+
+class Census(NamedTuple):
+    """For each tile, laid out [row, column]. Valid until the back end's next call."""
+
+    population: NDArray[np.uint32]
+    changed: NDArray[np.bool_]  # since the last census; may err towards True
+
+
+class Backend(ABC):
+    """The cells of one torus on one device, in two buffers and a layout of its own.
+
+    The rectangles given to `read` and `write` lie inside the grid, and their left and right
+    edges fall on a multiple of 128 cells or on the grid's right edge.
+    """
+
+    name: ClassVar[str]
+    longest: ClassVar[tuple[int, int]] = (1 << 60, 1 << 60)
+    """The greatest width and height that it can index, whatever the memory."""
+    tiling: Tiling
+    depth: int
+    """The generations in a full pass. `step` is fastest for multiples of it."""
+
+    def __init__(self, width: int, height: int, sleep: bool) -> None:
+        """An empty grid. `set_rule` must come before the first `step`."""
+        self.grid = Rect(0, 0, width, height)
+        self.held = self.grid
+        """The rows that this process stores: all of them, except under MPI."""
+        self.sleep = sleep
+        self.cell_updates = 0
+        """How many were really computed. A sleeping tile adds none."""
+
+    @classmethod
+    @abstractmethod
+    def probe(cls) -> Device:
+        """The device as it is now. Raises BackendError, with the reason and the fix, if none."""
+
+    @classmethod
+    @abstractmethod
+    def bytes_needed(cls, width: int, height: int) -> int:
+        """The device memory that such a grid takes when it is full."""
+
+    @abstractmethod
+    def set_rule(self, rule: Rule) -> None:
+        """Compiles all that `step` needs, and keeps the cells."""
+
+    @abstractmethod
+    def step(self, generations: int, stop: Stop) -> int:
+        """Advances, waits for the device, and returns the generations done. It looks at `stop`
+        many times a second, but does one pass at least unless it is interrupted."""
+
+    @abstractmethod
+    def read(self, rect: Rect) -> Words: ...
+
+    @abstractmethod
+    def write(self, rect: Rect, words: Words) -> None: ...
+
+    def read_held(self, rect: Rect) -> Words:
+        """`read` for a rectangle within `held`, which other processes take no part in."""
+        return self.read(rect)
+
+    @abstractmethod
+    def clear(self) -> None:
+        """Kills every cell. The next census need not report this as a change."""
+
+    @abstractmethod
+    def count(self, rect: Rect, block: int) -> NDArray[np.uint32]:
+        """The live cells in each square block of the rectangle. `block` is a power of two up to
+        LARGEST_BLOCK, and the rectangle's edges fall on its multiples or on the grid's edges."""
+
+    @abstractmethod
+    def census(self) -> Census:
+        """Counts again only the tiles that have changed."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Frees the device's memory."""
+
+    # Under MPI, every process makes the same calls, and these keep the processes in step.
+
+    def agree(self, wish: bool) -> bool:
+        """Whether any process has this wish."""
+        return wish
+
+    def share(self, value: Value) -> Value:
+        """The first process's value."""
+        return value
+
+    def on_first_process(self, task: Callable[[], None], reads: Iterable[object] = ()) -> None:
+        """Runs a task once. The other processes keep it company through its collective `reads`."""
+        task()

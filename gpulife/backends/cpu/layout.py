@@ -1,0 +1,128 @@
+"""How the CPU back end lays out its cells.
+
+The grid is cut into vertical strips of up to 240 cells, each contiguous in memory. One row of a
+strip is one 256-bit vector:
+
+    position   0 ... 7 | 8 ... 247 | 248 ... 255
+                 halo  |   cells   |    halo         the halos are stored as zeros
+
+Position p is bit p // 4 of word p % 4, so a cell's neighbour is at the same bit of the next word,
+and only one word in four needs a shift. Strips are cut into tiles of up to 128 rows, numbered
+down each strip.
+"""
+
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.extending import register_jitable
+from numpy.typing import NDArray
+
+from gpulife.backends.cpu.vector import lanes, shuffle
+from gpulife.cells import Integers
+
+HALO = 8
+STRIP_WIDTH = 256 - 2 * HALO
+TILE_HEIGHT = 128
+ROW_BYTES = 32
+
+_SOURCES = sorted(Path(__file__).parent.glob("*.py"))
+_SOURCES_CHECKSUM = zlib.crc32(b"".join(source.read_bytes() for source in _SOURCES))
+
+Vector = Any
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Grid(NamedTuple):
+    buffers: Integers  # the addresses of the two buffers
+    xs: Integers  # the edges of the strips
+    ys: Integers  # the edges of the tiles in a strip
+    filled: NDArray[np.bool_]  # [buffer, tile]: may hold a live cell
+    due: NDArray[np.bool_]  # [tile]: must be computed in the next pass
+    stale: NDArray[np.bool_]  # [tile]: changed since it was last counted
+
+
+def inner(function: Function) -> Function:
+    """Compiles a function that only other compiled code calls. Reference counting is off: nothing
+    here allocates, and the threads would fight over the arrays' counters."""
+    register = register_jitable(_nrt=False, forceinline=True, error_model="numpy")
+    return cast(Function, register(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compiles a function that Python calls, without the GIL and with a cache on disk."""
+    # Numba checks only the function's own file, and would miss a change in what it calls.
+    function.__qualname__ += f"_{_SOURCES_CHECKSUM:08x}"
+    compiled = numba.njit(_nrt=False, nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # no writable folder: compile on every start
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+@inner
+def row_address(grid: Grid, buffer: int, strip: int, y: int) -> int:
+    return grid.buffers[buffer] + (strip * grid.ys[-1] + y) * ROW_BYTES  # type: ignore[no-any-return]
+
+
+@inner
+def splat(word: int) -> Vector:
+    return lanes(word, word, word, word)
+
+
+@inner
+def positions(start: int, stop: int) -> Vector:
+    """A row in which positions start to stop - 1 are set. Neither may exceed 252."""
+    one, two, lane = splat(1), splat(2), lanes(3, 2, 1, 0)
+    return (one << ((splat(stop) + lane) >> two)) - (one << ((splat(start) + lane) >> two))
+
+
+_turn_1, _turn_2, _turn_3 = shuffle(3, 0, 1, 2), shuffle(2, 3, 0, 1), shuffle(1, 2, 3, 0)
+
+
+@inner
+def _turned(row: Vector, words: int) -> Vector:
+    if words & 1:
+        return _turn_3(row) if words & 2 else _turn_1(row)
+    return _turn_2(row) if words & 2 else row
+
+
+@inner
+def moved_right(row: Vector, cells: int) -> Vector:
+    return _turned(row, cells) << ((splat(cells) + lanes(3, 2, 1, 0)) >> splat(2))
+
+
+@inner
+def moved_left(row: Vector, cells: int) -> Vector:
+    return _turned(row, -cells) >> ((splat(cells) + lanes(0, 1, 2, 3)) >> splat(2))
+
+
+@inner
+def _swap_bits(row: Vector, mask: int, distance: int) -> Vector:
+    differing = (row ^ (row >> splat(distance))) & splat(mask)
+    return row ^ differing ^ (differing << splat(distance))
+
+
+_transpose_quarters = shuffle(*(4 * column + row for row in range(4) for column in range(4)))
+
+
+@inner
+def interleaved(row: Vector) -> Vector:
+    """From position p at bit p of the vector to this layout."""
+    row = _swap_bits(row, 0x0A0A0A0A0A0A0A0A, 3)
+    row = _swap_bits(row, 0x00CC00CC00CC00CC, 6)
+    row = _swap_bits(row, 0x0000F0F00000F0F0, 12)
+    row = _swap_bits(row, 0x00000000FF00FF00, 24)
+    return _transpose_quarters(row)
+
+
+@inner
+def plain(row: Vector) -> Vector:
+    """The inverse of `interleaved`."""
+    row = _swap_bits(_transpose_quarters(row), 0x00000000FF00FF00, 24)
+    row = _swap_bits(row, 0x0000F0F00000F0F0, 12)
+    row = _swap_bits(row, 0x00CC00CC00CC00CC, 6)
+    return _swap_bits(row, 0x0A0A0A0A0A0A0A0A, 3)

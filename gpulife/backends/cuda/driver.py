@@ -1,0 +1,56 @@
+"""Says why CUDA does not work here, and what to do about it."""
+
+import ctypes
+import sys
+from importlib.util import find_spec
+from textwrap import shorten
+
+from gpulife.errors import BackendError
+
+_NO_DRIVER = "no NVIDIA driver. CUDA needs an NVIDIA GPU and its driver, on Linux or Windows."
+
+
+def driver_version() -> int | None:
+    """The major CUDA version of the NVIDIA driver, or None if there is no driver."""
+    try:
+        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return None
+    version = ctypes.c_int()
+    driver.cuDriverGetVersion(ctypes.byref(version))
+    return version.value // 1000 or None
+
+
+def require_cupy() -> None:
+    if sys.modules.get("cupy") or find_spec("cupy"):
+        return
+    if version := driver_version():
+        raise BackendError(f"there is an NVIDIA driver, but CuPy is missing. {_install(version)}")
+    raise BackendError(_NO_DRIVER)
+
+
+def explain(error: Exception) -> BackendError:
+    """For whatever CuPy raised while it tried a first kernel."""
+    version = driver_version()
+    if version is None:
+        return BackendError(_NO_DRIVER)
+    cause = shorten(str(error).replace("====", ""), 300).rstrip(".") or type(error).__name__
+    if "NoDevice" in cause:
+        fix = "Check `nvidia-smi` and CUDA_VISIBLE_DEVICES."
+    elif isinstance(error, MemoryError) or "MemoryAllocation" in cause or "Unavailable" in cause:
+        fix = "`nvidia-smi` shows which programs hold the GPU."
+    elif "architecture" in cause:
+        fix = "CUDA 13 needs a Turing GPU or later: for an older one, use the cuda12 extra."
+    else:
+        fix = _install(version)
+    return BackendError(f"CuPy cannot run a kernel ({cause}). {fix}")
+
+
+def _install(version: int) -> str:
+    if version < 12:
+        return f"The driver supports CUDA {version}: update it to one for CUDA 12 or later."
+    major = min(version, 13)
+    return (
+        f"Install gpulife's cuda{major} extra, or run: "
+        f'pip install cupy-cuda{major}x "cuda-toolkit[cudart,nvrtc]=={major}.*"'
+    )
