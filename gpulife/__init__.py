@@ -1,0 +1,13 @@
+"""Conway's Game of Life and its relatives on very large toroidal grids.
+
+The names in `__all__` are the public interface. The modules behind them are not.
+"""
+
+from gpulife.errors import GpulifeError
+from gpulife.library import load
+from gpulife.pattern import Pattern
+from gpulife.rules import Rule
+from gpulife.universe import Universe
+from gpulife.version import __version__
+
+__all__ = ["GpulifeError", "Pattern", "Rule", "Universe", "__version__", "load"]

@@ -1,0 +1,62 @@
+"""Catagolue's names for periodic patterns, such as `xq4_153`: the extended Wechsler format.
+
+A character is a column of five cells, `z` starts the next five rows, and `w`, `x` and `y` with a
+character after it stand for 2, 3 and 4 to 39 empty columns.
+"""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from gpulife.formats.document import Document, Source
+from gpulife.sparse import SparseCells
+
+CODE = re.compile(r"x[spq][0-9]{1,12}_[0-9a-z]*")
+_DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
+_LONGEST = 1 << 20
+
+
+def read(source: Source) -> Document:
+    code = source.text.strip()
+    body = code.partition("_")[2]
+    if len(code) > _LONGEST:
+        raise source.error(0, f"an apgcode may be {_LONGEST:,} characters long at most.")
+    points, x, y = [], 0, 0
+    for token in re.findall("y.|.", body):
+        if token == "z":
+            x, y = 0, y + 5
+        elif token == "y":
+            raise source.error(0, "the apgcode ends in y, which needs a character after it.")
+        elif token[0] in "wxy":
+            x += {"w": 2, "x": 3}.get(token) or 4 + int(token[1], 36)
+        else:
+            points += [(x, y + row) for row in range(5) if int(token, 32) >> row & 1]
+            x += 1
+    if code.startswith("xs") and int(code[2:].partition("_")[0]) != len(points):
+        raise source.error(0, f"the number after xs is the population, which is {len(points)}.")
+    document = Document(name=code)
+    document.place(SparseCells.from_points(*np.array(points, np.int64).reshape(-1, 2).T), None)
+    return document
+
+
+def canonical(prefix: str, phases: Iterable[SparseCells]) -> str:
+    """The shortest, and then the first, spelling of any phase in any orientation."""
+    signs = [(a, b) for a in (1, -1) for b in (1, -1)]
+    turns = [(a, 0, 0, b) for a, b in signs] + [(0, a, b, 0) for a, b in signs]
+    spellings = (_spell(phase.transformed(*turn).at_origin()) for phase in phases for turn in turns)
+    return f"{prefix}_{min(spellings, key=lambda text: (len(text), text))}"
+
+
+def _spell(cells: SparseCells) -> str:
+    columns = np.zeros((-(-cells.box.height // 5), cells.box.width), np.int64)
+    for xs, ys in cells.points():
+        np.add.at(columns, (ys // 5, xs), 1 << ys % 5)
+    strips = (
+        "".join(_DIGITS[column] for column in strip).rstrip("0") for strip in columns.tolist()
+    )
+    return "z".join(re.sub("0{2,39}", _gap, strip) for strip in strips)
+
+
+def _gap(zeros: re.Match[str]) -> str:
+    return {2: "w", 3: "x"}.get(len(zeros[0])) or "y" + _DIGITS[len(zeros[0]) - 4]

@@ -1,0 +1,209 @@
+"""Run-length encoding, with Golly's extensions. NumPy does the work, a few megabytes at a time."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpulife.cells import Integers
+from gpulife.errors import TooLargeError, quoted
+from gpulife.formats.document import LINES, Document, Source, require_within_limits
+from gpulife.sparse import SparseCells, group_starts
+
+HEADER = re.compile(r"x\s*=", re.IGNORECASE)
+_WHOLE_HEADER = re.compile(
+    r"x\s*=\s*(-?\d{1,18})[\s,;]*+(?:y\s*=\s*(-?\d{1,18})[\s,;]*+)?(?:rule\s*=\s*(.*))?",
+    re.I | re.A,
+)
+_CELLS = re.compile(r"(?=.*[$!])[\d\sbo.$A-Xp-y]*+(?:!.*)?")
+_PROSE = re.compile(r"[A-Z][a-z]+!")  # "Boo!" is made of RLE's letters too
+_COMMENT_OR_END = re.compile(r"#.*|!")
+_CHUNK = re.compile(r".{1,1000000}[\d\s]*+[p-y]?.?", re.DOTALL)
+_MOST_DIGITS = 16
+_LINE_LENGTH = 70
+
+_ALIVE = np.zeros(256, np.bool_)
+_ALIVE[list(b"opqrstuvwxy" + b"ACEGIKMOQSUW")] = True  # odd states live in History and Super
+
+
+def read(source: Source) -> Document:
+    document = Document()
+    start, many_states, origin = _read_header(source, document)
+    decoder = _Decoder(source, many_states)
+    text = source.text
+    for mark in _COMMENT_OR_END.finditer(text, start):
+        decoder.feed(start, mark.start())
+        start = mark.end()
+        if mark[0] == "!":
+            afterword = text[start:].strip()
+            document.comments += [
+                re.sub("^#C? ?", "", line.strip()) for line in afterword.splitlines()
+            ]
+            if re.search(r"(?m)^[^\S\n]*+x *= *\d", afterword):
+                source.warn("it holds more than one pattern, and only the first is read.")
+            break
+        document.note(mark[0])
+    else:
+        decoder.feed(start, len(text))
+    document.place(decoder.finish(), origin)
+    source.warn_of_cells_outside(document)
+    return document
+
+
+def _read_header(source: Source, document: Document) -> tuple[int, bool, tuple[int, int] | None]:
+    """Returns where the cells start, whether they have many states, and Golly's origin for them."""
+    start, size, origin, rule, untagged = len(source.text), (0, 0), None, ("", 0), []
+    for match in LINES.finditer(source.text):
+        line = match[1].rstrip()
+        if line.startswith("#CXRLE"):
+            origin = _read_extension(source, document, line, match.start()) or origin
+        elif line.startswith("#r "):
+            rule = (line[2:], match.start())
+        elif line.startswith("#"):
+            document.note(line)
+        elif HEADER.match(line):
+            if not (header := _WHOLE_HEADER.fullmatch(line)):
+                expected = "a header such as 'x = 3, y = 3, rule = B3/S23'"
+                raise source.error(match.start(), f"{quoted(line)} is not {expected}.")
+            size, start = (int(header[1]), int(header[2] or 0)), match.end()
+            rule = (header[3].rstrip(",; \t"), match.start()) if header[3] else rule
+            document.comments += [
+                text for text, _ in untagged
+            ]  # such as a forum post's first words
+            break
+        elif line:
+            untagged.append((line, match.start()))
+            start = untagged[0][1]
+            if _CELLS.fullmatch(line) and not _PROSE.match(line):
+                break
+    many_states = source.read_rule(document, *rule)
+    if origin is None and document.torus and all(size):
+        origin = (-(size[0] // 2), -(size[1] // 2))
+    return start, many_states, origin
+
+
+def _read_extension(
+    source: Source, document: Document, line: str, offset: int
+) -> tuple[int, int] | None:
+    position = re.search(r"Pos\s*=\s*(-?\d{1,18})\s*,\s*(-?\d{1,18})(?!\S)", line)
+    generation = re.search(r"Gen\s*=\s*(\d{1,100})(?!\S)", line)
+    if ("Pos" in line and not position) or ("Gen" in line and not generation):
+        raise source.error(offset, f"{quoted(line)} is not like '#CXRLE Pos=-12,7 Gen=300'.")
+    if generation:
+        document.generation = int(generation[1])
+    return (int(position[1]), int(position[2])) if position else None
+
+
+class _Decoder:
+    def __init__(self, source: Source, many_states: bool) -> None:
+        self.source, self.many_states = source, many_states
+        self.illegal = re.compile(
+            r"[^0-9\sbo.$p-yA-X]" if many_states else r"[^0-9\sbo.$p-yA]|[p-y]A"
+        )
+        self.x = self.y = self.cells = self.words = 0
+        self.digits = b""  # of a count that a comment or the chunk's end has cut short
+        self.has_state_6 = False
+        self.parts: list[SparseCells] = []
+
+    def feed(self, start: int, stop: int) -> None:
+        for chunk in _CHUNK.finditer(self.source.text, start, stop):
+            text = chunk[0]
+            if wrong := self.illegal.search(text):
+                raise self.source.error(chunk.start() + wrong.start(), _why_illegal(wrong[0]))
+            if long := re.search(rf"\d(?:\s*+\d){{{_MOST_DIGITS}}}", self.digits.decode() + text):
+                raise self._too_large(chunk.start() + long.start(), "a run is too long to be real.")
+            if self.many_states:
+                self.has_state_6 |= bool(re.search("(?<![p-y])F", text))
+                text = re.sub("[p-y](?=[A-X])", "", text)  # a prefix adds an even number
+            data = self.digits + "".join(text.split()).encode()
+            whole = data.rstrip(b"0123456789")
+            self.digits = data[len(whole) :]
+            try:
+                self._decode(np.frombuffer(whole, np.uint8))
+            except TooLargeError as error:
+                longest = max(re.finditer(r"\d*", chunk[0]), key=lambda count: len(count[0]))
+                raise self._too_large(chunk.start() + longest.start(), str(error)) from None
+
+    def _too_large(self, offset: int, cause: str) -> TooLargeError:
+        return TooLargeError(str(self.source.error(offset, cause)))
+
+    def _decode(self, data: NDArray[np.uint8]) -> None:
+        if not len(data):
+            return
+        tags, counts = _tokens(data)
+        new_row, alive = tags == ord("$"), np.flatnonzero(_ALIVE[tags])
+        self.cells += counts[alive].sum(dtype=np.float64)
+        require_within_limits(
+            self.cells, self.words, self.y + counts[new_row].sum(dtype=np.float64)
+        )
+
+        across = np.where(new_row, 0, counts)
+        # The sum over many rows may wrap round, but the differences within a row are exact.
+        ends = self.x + np.cumsum(across)
+        row_starts = np.flatnonzero(new_row)
+        widths = np.add.reduceat(across.astype(np.float64), np.append(0, row_starts))
+        require_within_limits(0, 0, max(widths.max(), self.x + widths[0]))
+        ends -= np.append(0, ends[row_starts])[np.cumsum(new_row)]
+        ys = self.y + np.cumsum(counts - across)
+        part = SparseCells.from_runs(ends[alive] - counts[alive], ys[alive], counts[alive])
+        self.parts.append(part)
+        self.x, self.y, self.words = int(ends[-1]), int(ys[-1]), self.words + len(part.words)
+
+    def finish(self) -> SparseCells:
+        if self.has_state_6:
+            self.source.warn_of_state_6()
+        return SparseCells.union(self.parts)
+
+
+def _why_illegal(text: str) -> str:
+    if re.fullmatch("[p-y]?[A-X]", text):
+        return f"{quoted(text)} is a cell of a rule with more than two states. Live cells are 'o'."
+    return f"{quoted(text)} does not belong in RLE, which is made of counts, b, o, $ and !."
+
+
+def _tokens(data: NDArray[np.uint8]) -> tuple[NDArray[np.uint8], Integers]:
+    """Each tag, and the count before it."""
+    places = np.flatnonzero((data < ord("0")) | (data > ord("9")))
+    digits = np.diff(places, prepend=-1) - 1
+    counts = np.zeros(len(places), np.int64)
+    longer = np.flatnonzero(digits)
+    for power in range(digits.max()):
+        counts[longer] += (data[places[longer] - 1 - power] - ord("0")).astype(np.int64) * 10**power
+        longer = longer[digits[longer] > power + 1]
+    return data[places], np.maximum(counts, 1)
+
+
+def write(document: Document) -> Iterator[str]:
+    if document.position or document.generation:
+        position = " Pos={},{}".format(*document.position) if document.position else ""
+        yield f"#CXRLE{position}" + f" Gen={document.generation}" * bool(document.generation) + "\n"
+    yield document.notes()
+    _, _, width, height = document.cells.box
+    yield f"x = {width}, y = {height}, rule = {document.golly_rule}\n"
+    x = y = 0
+    separator = ""
+    for xs, ys in document.cells.points():
+        starts = group_starts(xs - np.arange(len(xs)), ys)
+        lengths, xs, ys = np.diff(starts, append=len(xs)), xs[starts], ys[starts]
+        down = np.diff(ys, prepend=y)
+        gaps = xs - np.where(down, 0, np.append(x, (xs + lengths)[:-1]))
+        counts = np.stack([down, gaps, lengths], axis=1).ravel()
+        present = np.flatnonzero(counts)
+        yield separator + _spelled(np.frombuffer(b"$bo", np.uint8)[present % 3], counts[present])
+        x, y, separator = int(xs[-1] + lengths[-1]), int(ys[-1]), "\n"
+    yield "!\n"
+
+
+def _spelled(tags: NDArray[np.uint8], counts: Integers) -> str:
+    """The tokens as text, in lines that leave room for a final `!`."""
+    digits = np.searchsorted([2, *(10**power for power in range(1, 19))], counts, "right")
+    ends = np.cumsum(digits + 1)
+    ends += (ends - 1) // (_LINE_LENGTH - 1 - digits.max())  # the line ends before each token
+    text = np.full(ends[-1], ord("\n"), np.uint8)
+    text[ends - 1] = tags
+    longer = np.flatnonzero(digits)
+    for power in range(digits.max()):
+        text[ends[longer] - 2 - power] = counts[longer] // 10**power % 10 + ord("0")
+        longer = longer[digits[longer] > power + 1]
+    return text.tobytes().decode()

@@ -1,0 +1,94 @@
+"""The built-in patterns, and `load`, which finds a pattern by name, path or apgcode."""
+
+import os
+import re
+import sys
+import tomllib
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from gpulife import formats
+from gpulife.errors import FileError, InvalidValueError, quoted, suggestion
+from gpulife.formats import apgcode, snapshot
+from gpulife.formats.document import Document, require_within_limits
+from gpulife.formats.files import PathLike
+from gpulife.pattern import Pattern
+from gpulife.sparse import SparseCells
+
+_ALIASES = {
+    "lwss": "lightweight-spaceship",
+    "mwss": "middleweight-spaceship",
+    "hwss": "heavyweight-spaceship",
+    "gosper-glider-gun": "gosper-gun",
+    "simkin-glider-gun": "simkin-gun",
+    "pi-heptomino": "arch",
+    "highlife-replicator": "replicator",
+}
+
+
+@cache
+def families() -> dict[str, dict[str, dict[str, Any]]]:
+    """Each family's patterns by name, as `patterns.toml` has them."""
+    return tomllib.loads(files(__name__).joinpath("patterns.toml").read_text(encoding="utf-8"))
+
+
+def entries() -> dict[str, dict[str, Any]]:
+    return {name: entry for family in families().values() for name, entry in family.items()}
+
+
+@cache
+def built_in(name: str) -> Pattern:
+    entry = entries()[name]
+    header = f"#N {name}\n#C {entry['about']}\nx = 0, y = 0, rule = {entry.get('rule', 'B3/S23')}"
+    return Pattern.from_rle(f"{header}\n{entry['rle']}")
+
+
+def load(source: PathLike) -> Pattern:
+    """A built-in pattern by name, the one in a file, or the one that an apgcode spells.
+
+    A file may be RLE, plaintext, Life 1.05 or 1.06, or macrocell, each also gzipped, or a snapshot.
+    "-" reads standard input. A built-in name wins over a file of that name: write "./glider".
+    """
+    if not isinstance(source, str | os.PathLike):
+        raise InvalidValueError(f"a pattern is given by its name or path, not by {source!r}.")
+    if name := _built_in_name(source):
+        return built_in(name)
+    if source == "-":
+        return Pattern(formats.read_stream(sys.stdin.buffer, "standard input"))
+    if is_snapshot(source):
+        return _from_snapshot(source)
+    if os.path.exists(source):  # noqa: PTH110 (Path.exists raises for a name that is too long)
+        return Pattern(formats.read_file(source))
+    text = os.fspath(source)
+    if apgcode.CODE.fullmatch(text):
+        return Pattern(formats.read_text(text, quoted(text)))
+    if re.fullmatch(r"[\w -]*", text):
+        raise FileError(
+            f"{quoted(text)} is neither a file nor a built-in pattern."
+            f"{suggestion(text.lower(), [*entries(), *_ALIASES])} `gpulife patterns` lists them."
+        )
+    raise FileError(f"there is no file {text if text.isprintable() else quoted(text)}.")
+
+
+def is_snapshot(source: PathLike) -> bool:
+    is_file = os.path.isfile(source)  # noqa: PTH113
+    return is_file and not _built_in_name(source) and snapshot.is_snapshot(source)
+
+
+def _built_in_name(source: PathLike) -> str | None:
+    if not isinstance(source, str):
+        return None
+    name = re.sub("[ _]", "-", source.strip().lower())
+    return name if name in entries() else _ALIASES.get(name)
+
+
+def _from_snapshot(path: PathLike) -> Pattern:
+    header = snapshot.read_header(path)
+    require_within_limits(header.population, 0, 0)
+    bands = snapshot.read_bands(path, header)
+    cells = SparseCells.union(SparseCells.from_packed(words, at.x, at.y) for at, words in bands)
+    torus = (header.width, header.height)
+    document = Document(rule=header.rule, torus=torus, generation=header.generation)
+    document.place(cells, (-(header.width // 2), -(header.height // 2)))
+    return Pattern(document)

@@ -1,0 +1,147 @@
+"""`Pattern`: a finite set of live cells, with what its file said about it."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from gpulife import arrays, formats, picture
+from gpulife.cells import ceil_div, unpack
+from gpulife.errors import InvalidValueError, whole_number
+from gpulife.formats import rle
+from gpulife.formats.document import Document, Source
+from gpulife.formats.files import PathLike
+from gpulife.rules import LIFE, Rule
+from gpulife.sparse import SparseCells
+
+_QUARTER_TURNS = ((1, 0, 0, 1), (0, -1, 1, 0), (-1, 0, 0, -1), (0, 1, -1, 0))
+
+
+class Pattern:
+    """Live cells, trimmed to their bounding box. Immutable, and sparse, so the box can be huge.
+
+    Get one from `gpulife.load`, `Pattern.from_rle`, `Pattern.from_numpy` or
+    `Universe.to_pattern`. Two are equal if their cells and rules are.
+    """
+
+    def __init__(self, document: Document) -> None:
+        if not isinstance(document, Document):
+            raise InvalidValueError("use gpulife.load, Pattern.from_rle or Pattern.from_numpy.")
+        self._document = document
+
+    @classmethod
+    def from_rle(cls, text: str) -> "Pattern":
+        if not isinstance(text, str):
+            raise InvalidValueError(f"RLE must be a str, not {type(text).__name__}.")
+        return cls(rle.read(Source(text, "RLE text")))
+
+    @classmethod
+    def from_numpy(cls, cells: ArrayLike, rule: str = LIFE) -> "Pattern":
+        """From a 2-D array-like, laid out [y, x], in which every non-zero element is alive."""
+        sparse = SparseCells.from_dense(arrays.on_host(arrays.checked(cells)))
+        return cls(Document(sparse.at_origin(), rule=Rule(rule)))
+
+    @property
+    def width(self) -> int:
+        return self._document.cells.box.width
+
+    @property
+    def height(self) -> int:
+        return self._document.cells.box.height
+
+    @property
+    def population(self) -> int:
+        return self._document.cells.population
+
+    @property
+    def rule(self) -> Rule:
+        return self._document.rule
+
+    @property
+    def name(self) -> str:
+        return self._document.name
+
+    @property
+    def author(self) -> str:
+        return self._document.author
+
+    @property
+    def comments(self) -> tuple[str, ...]:
+        return tuple(self._document.comments)
+
+    @property
+    def torus(self) -> tuple[int, int] | None:
+        """The width and height of the grid that the file names, if it names one."""
+        return self._document.torus
+
+    @property
+    def position(self) -> tuple[int, int] | None:
+        """The top-left, from the centre of the grid as in Golly, if the file gives one."""
+        return self._document.position
+
+    @property
+    def generation(self) -> int:
+        return self._document.generation
+
+    def rotate(self, quarter_turns: int = 1) -> "Pattern":
+        """A copy turned clockwise."""
+        turns = whole_number(quarter_turns, "quarter_turns") % 4
+        torus = self.torus[::-1] if self.torus and turns % 2 else self.torus
+        return self._transformed(_QUARTER_TURNS[turns], torus)
+
+    def flip_x(self) -> "Pattern":
+        """A copy with left and right swapped."""
+        return self._transformed((-1, 0, 0, 1), self.torus)
+
+    def flip_y(self) -> "Pattern":
+        """A copy with top and bottom swapped."""
+        return self._transformed((1, 0, 0, -1), self.torus)
+
+    def _transformed(self, matrix: tuple[int, ...], torus: tuple[int, int] | None) -> "Pattern":
+        cells = self._document.cells.transformed(*matrix).at_origin()
+        return Pattern(replace(self._document, cells=cells, position=None, torus=torus))
+
+    def to_numpy(self) -> NDArray[np.uint8]:
+        """The bounding box as 0s and 1s, laid out [y, x]."""
+        arrays.require_room_to_unpack(self.width, self.height)
+        cells = self._document.cells
+        return unpack(cells.packed(cells.box), self.width)
+
+    def to_rle(self) -> str:
+        return "".join(rle.write(self._document))
+
+    def save(self, path: PathLike) -> None:
+        """As RLE (.rle), plaintext (.cells) or macrocell (.mc); gzipped if .gz follows."""
+        formats.write_file(path, self._document)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise InvalidValueError("a pattern is sparse, so its array is always a copy.")
+        return np.asarray(self.to_numpy(), dtype)
+
+    def __eq__(self, other: object) -> bool:
+        return self._value() == other._value() if isinstance(other, Pattern) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._value())
+
+    def _value(self) -> tuple[int, bytes]:
+        return self.rule.table, bytes(self._document.cells)
+
+    def __repr__(self) -> str:
+        name = f" {self.name!r}" if self.name else ""
+        return f"<Pattern{name}: {self.population:,} cells in {self.width:,} x {self.height:,}, {self.rule}>"
+
+    def _repr_png_(self) -> bytes:
+        side = min(picture.NOTEBOOK_SIZE, 24 * (max(self.width, self.height) + 2))
+        return picture.png(picture.image(self._shades(side), (side, side)))
+
+    def _shades(self, side: int) -> NDArray[np.uint8]:
+        """At most `side` blocks each way, with an empty border."""
+        block = picture.block_for(self.width, self.height, (side - 2, side - 2))
+        shape = (ceil_div(self.height, block) + 2, ceil_div(self.width, block) + 2)
+        counts = np.zeros(shape, np.int64)
+        for xs, ys in self._document.cells.points():
+            np.add.at(counts, (ys // block + 1, xs // block + 1), 1)
+        return picture.shade(counts, block)

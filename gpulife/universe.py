@@ -1,0 +1,423 @@
+"""`Universe`: a torus of cells, its rule and its generation."""
+
+import hashlib
+import itertools
+import math
+import time
+import weakref
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gpulife import arrays, backends, formats, library, picture
+from gpulife.backends.base import Backend
+from gpulife.cells import Integers, Rect, Words, pack
+from gpulife.errors import BackendError, InvalidValueError, TooLargeError, whole_number
+from gpulife.formats import snapshot
+from gpulife.formats.document import MOST_CELLS, Document
+from gpulife.formats.files import PathLike
+from gpulife.memory import require_host_memory
+from gpulife.pattern import Pattern
+from gpulife.rules import LIFE, Rule
+from gpulife.soup import Soup
+from gpulife.sparse import SparseCells
+from gpulife.stopping import Stop, signals_deferred
+from gpulife.torus import Torus
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+DEFAULT_SIDE = 4096
+
+
+class Universe:
+    """A torus of `width` x `height` cells, at one bit each. It starts empty.
+
+    x runs right and y runs down from the top-left, and both wrap. Where a method takes
+    `x, y, width, height`, they default to the whole grid.
+
+    `backend` is "cuda", "gl", "cpu", or "auto" for the fastest that works. With `sleep`, tiles in
+    which nothing changes cost no time; the cells are the same either way.
+    """
+
+    def __init__(
+        self,
+        width: int,
+        height: int,
+        rule: str = LIFE,
+        backend: str = "auto",
+        *,
+        sleep: bool = True,
+    ) -> None:
+        width, height = whole_number(width, "the width", 1), whole_number(height, "the height", 1)
+        self._rule = Rule(rule)
+        self._grid = Rect(0, 0, width, height)
+        self._generation = 0
+        self._seed: int | None = None
+        self._notes = Document()
+        engine, self._device = backends.create(backend, width, height, bool(sleep))
+        self._backend_name, self._sleep = engine.name, bool(sleep)
+        self._open_torus: Torus | None = Torus(engine)
+        self._release = weakref.finalize(self, engine.close)
+        self._release.atexit = False
+        engine.set_rule(self._rule)
+
+    @classmethod
+    def from_numpy(
+        cls, cells: ArrayLike, rule: str = LIFE, backend: str = "auto", *, sleep: bool = True
+    ) -> Self:
+        """A universe of the array's shape, [y, x], in which every non-zero element is alive.
+        A CuPy array reaches the cuda back end without passing through the host."""
+        array = arrays.checked(cells)
+        universe = cls(array.shape[1], array.shape[0], rule, backend, sleep=sleep)
+        engine = universe._engine
+        if arrays.is_on_gpu(array) and hasattr(engine, "write_on_device"):
+            engine.write_on_device(array)
+        else:
+            universe._torus.fill(lambda piece: pack(arrays.on_host(array[piece.slices])))
+        return universe
+
+    @classmethod
+    def open(
+        cls,
+        source: PathLike | Pattern,
+        rule: str | None = None,
+        backend: str = "auto",
+        *,
+        size: tuple[int, int] | None = None,
+        sleep: bool = True,
+    ) -> Self:
+        """A universe from a pattern, or from anything that `load` takes, with the rule, torus,
+        position and generation that it names. `rule` and `size` each override just their own.
+        Without any size, the grid is 4,096 square, or larger to give the pattern ample room."""
+        if size is not None and np.shape(size) != (2,):
+            raise InvalidValueError(f"size must be (width, height), not {size!r}.")
+        if not isinstance(source, Pattern) and library.is_snapshot(source):
+            header = snapshot.read_header(source)
+            width, height = size or header[:2]
+            universe = cls(
+                width, height, header.rule if rule is None else rule, backend, sleep=sleep
+            )
+            universe._restore(source, header)
+            return universe
+
+        pattern = source if isinstance(source, Pattern) else library.load(source)
+        width, height = size or pattern.torus or map(_ample, (pattern.width, pattern.height))
+        universe = cls(width, height, pattern.rule if rule is None else rule, backend, sleep=sleep)
+        x, y = pattern._document.corner_on(universe.width, universe.height)
+        if (width, height) == pattern.torus:
+            universe._torus.combine(pattern._document.cells_on_torus(), x, y, np.bitwise_or)
+        else:
+            universe.stamp(pattern, x, y)
+        universe._generation = pattern.generation
+        universe._notes = Document(
+            name=pattern.name, author=pattern.author, comments=[*pattern.comments]
+        )
+        return universe
+
+    def _restore(self, path: PathLike, header: snapshot.Header) -> None:
+        dx, dy = self.width // 2 - header.width // 2, self.height // 2 - header.height // 2
+        extent: Rect | None = None
+        for band, words in snapshot.read_bands(path, header):
+            if header[:2] == self._grid[2:]:
+                self._torus.write(band, words)
+                continue
+            cells = SparseCells.from_packed(words, band.x, band.y)
+            extent = cells.box.union(extent or cells.box)
+            self._require_to_fit(extent.width, extent.height)
+            self._torus.combine(cells, dx, dy, np.bitwise_or)
+        self._generation, self._seed = header.generation, header.seed
+
+    @property
+    def width(self) -> int:
+        return self._grid.width
+
+    @property
+    def height(self) -> int:
+        return self._grid.height
+
+    @property
+    def backend(self) -> str:
+        """ "cuda", "gl" or "cpu": the one in use, also when "auto" was asked for."""
+        return self._backend_name
+
+    @property
+    def device(self) -> str:
+        return self._device.name
+
+    @property
+    def sleep(self) -> bool:
+        return self._sleep
+
+    @property
+    def seed(self) -> int | None:
+        """The seed of the soup that this universe grew from, if it grew from one."""
+        return self._seed
+
+    @property
+    def rule(self) -> Rule:
+        """Setting it changes the rule of the running universe and keeps the cells."""
+        return self._rule
+
+    @rule.setter
+    def rule(self, rule: str) -> None:
+        self._engine.set_rule(Rule(rule))
+        self._rule = Rule(rule)
+
+    @property
+    def generation(self) -> int:
+        """Setting it changes only the count."""
+        return self._generation
+
+    @generation.setter
+    def generation(self, generation: int) -> None:
+        self._generation = whole_number(generation, "the generation", 0)
+
+    @property
+    def population(self) -> int:
+        return self._torus.population()
+
+    @property
+    def bounding_box(self) -> tuple[int, int, int, int] | None:
+        """(x, y, width, height) of the live cells, ignoring wrap; None if there are none."""
+        box = self._torus.bounding_box()
+        return None if box is None else (box.x, box.y, box.width, box.height)
+
+    @property
+    def cell_updates(self) -> int:
+        """How many the device has really computed so far. Cells that slept are not counted."""
+        return self._engine.cell_updates
+
+    def step(self, generations: int = 1, *, seconds: float | None = None) -> None:
+        """Advances, and returns when the device has finished. With `seconds` it stops early,
+        once about that long has passed. After Ctrl-C the cells and `generation` still agree."""
+        end = self._generation + whole_number(generations, "the number of generations", 0)
+        deadline = math.inf if seconds is None else time.perf_counter() + seconds
+        while self._generation < end:
+            stop = Stop(deadline)
+            with signals_deferred(stop):
+                self._torus.forget()
+                self._generation += self._engine.step(end - self._generation, stop)
+            if self._engine.agree(time.perf_counter() >= deadline):
+                return
+
+    def every(self, generations: int) -> Iterator[Self]:
+        """Steps this many generations and yields the universe, for ever."""
+        whole_number(generations, "the number of generations", 1)
+
+        def stepped(_: int) -> Self:
+            self.step(generations)
+            return self
+
+        return map(stepped, itertools.count())
+
+    def stamp(self, pattern: Pattern, x: int | None = None, y: int | None = None) -> None:
+        """ORs in a pattern's cells, with its top-left at (x, y), or centred."""
+        self._torus.combine(*self._placed(pattern, x, y), np.bitwise_or)
+
+    def erase(self, pattern: Pattern, x: int | None = None, y: int | None = None) -> None:
+        """Kills the cells that `stamp` would set."""
+        self._torus.combine(*self._placed(pattern, x, y), lambda old, new: old & ~new)
+
+    def _placed(
+        self, pattern: Pattern, x: int | None, y: int | None
+    ) -> tuple[SparseCells, int, int]:
+        if not isinstance(pattern, Pattern):
+            raise InvalidValueError(
+                f"expected a Pattern, not a {type(pattern).__name__}. "
+                "Make one with gpulife.load or Pattern.from_numpy."
+            )
+        self._require_to_fit(pattern.width, pattern.height)
+        x = self.width // 2 - pattern.width // 2 if x is None else whole_number(x, "x")
+        y = self.height // 2 - pattern.height // 2 if y is None else whole_number(y, "y")
+        return pattern._document.cells, x % self.width, y % self.height
+
+    def _require_to_fit(self, width: int, height: int) -> None:
+        if width > self.width or height > self.height:
+            raise TooLargeError(
+                f"the pattern needs a grid of at least {width:,} x {height:,}, "
+                f"but this one is {self.width:,} x {self.height:,}."
+            )
+
+    def randomize(self, density: float = 0.5, seed: int | None = None) -> int:
+        """Starts again at generation 0 with a soup, and returns its seed: drawn, if none is given."""
+        soup = Soup(density, seed)
+        self._start_again()
+        soup.seed = self._seed = self._engine.share(soup.seed)
+        self._torus.fill(lambda piece: soup.cells(piece, self.width))
+        return soup.seed
+
+    def clear(
+        self,
+        x: int | None = None,
+        y: int | None = None,
+        width: int | None = None,
+        height: int | None = None,
+    ) -> None:
+        """Starts again, empty, at generation 0. Given a rectangle, it only kills the cells there."""
+        if x is y is width is height is None:
+            self._torus.clear()
+            self._start_again()
+        else:
+            self._torus.erase(self._within_grid(self._rect(x or 0, y or 0, width, height)))
+
+    def _start_again(self) -> None:
+        self._generation, self._seed, self._notes = 0, None, Document()
+
+    def to_numpy(
+        self, x: int = 0, y: int = 0, width: int | None = None, height: int | None = None
+    ) -> NDArray[np.uint8]:
+        """The cells as 0s and 1s, laid out [y, x]."""
+        rect = self._rect(x, y, width, height)
+        arrays.require_room_to_unpack(rect.width, rect.height)
+        once = self._within_grid(rect)
+        cells = self._torus.dense(once)
+        repeats = ((0, rect.height - once.height), (0, rect.width - once.width))
+        return cells if once == rect else np.pad(cells, repeats, mode="wrap")
+
+    def to_cupy(
+        self, x: int = 0, y: int = 0, width: int | None = None, height: int | None = None
+    ) -> Any:
+        """`to_numpy` as a CuPy array, without passing through the host. It needs the cuda back end."""
+        engine = self._engine
+        if not hasattr(engine, "read_on_device"):
+            raise BackendError(
+                "to_cupy needs the cuda back end on a single device. Use cupy.asarray(u.to_numpy())."
+            )
+        return engine.read_on_device(self._rect(x, y, width, height))
+
+    def to_pattern(
+        self, x: int = 0, y: int = 0, width: int | None = None, height: int | None = None
+    ) -> Pattern:
+        """The live cells of a rectangle, with their position. The whole grid's pattern also
+        carries the torus and the generation."""
+        rect = self._within_grid(self._rect(x, y, width, height))
+        document = Document(rule=self._rule)
+        if rect == self._grid:
+            document = replace(
+                self._notes, rule=self._rule, torus=rect[2:], generation=self._generation
+            )
+        document.place(
+            self._torus.sparse(rect), (rect.x - self.width // 2, rect.y - self.height // 2)
+        )
+        return Pattern(document)
+
+    def count_blocks(
+        self,
+        block: int,
+        x: int = 0,
+        y: int = 0,
+        width: int | None = None,
+        height: int | None = None,
+    ) -> Integers:
+        """The live cells in each `block` x `block` square that the rectangle touches, counted on
+        the device. `block` is a power of two, and the squares are laid from the grid's top-left."""
+        if whole_number(block, "block", 1).bit_count() != 1:
+            raise InvalidValueError(f"block must be a power of two, not {block}.")
+        block = int(block)
+        rect = self._within_grid(self._rect(x, y, width, height))
+        parts = [
+            (local.y, on_grid.in_blocks(block, block))
+            for on_grid, local in rect.wrapped(self._grid)
+        ]
+        needed = sum(16 * blocks.width * blocks.height for _, blocks in parts)
+        require_host_memory(needed, "an array of that many blocks", "Use a larger block.")
+        rows = itertools.groupby(parts, key=lambda part: part[0])
+        return np.block(
+            [[self._torus.counts(blocks, block) for _, blocks in row] for _, row in rows]
+        )
+
+    def to_image(
+        self,
+        x: int = 0,
+        y: int = 0,
+        width: int | None = None,
+        height: int | None = None,
+        *,
+        size: tuple[int, int] = (1024, 1024),
+    ) -> "Image":
+        """A Pillow image that fits in `size`, shaded by density where a pixel covers many cells."""
+        rect = self._within_grid(self._rect(x, y, width, height))
+        size = picture.checked_size(size)
+        block = picture.block_for(rect.width, rect.height, (2 * size[0] - 1, 2 * size[1] - 1))
+        return picture.image(picture.shade(self.count_blocks(block, *rect), block), size)
+
+    def digest(self) -> str:
+        """A SHA-256 of the grid's size and cells, the same on every back end and in every release."""
+        digest = hashlib.sha256(f"{self.width}x{self.height}".encode())
+        for band, words in self._torus.bands():
+            digest.update(f";{band.x},{band.y};".encode())
+            digest.update(words.data)
+        return digest.hexdigest()
+
+    def save(self, path: PathLike) -> None:
+        """As a snapshot (.npz), or as `Pattern.save` would. The file is replaced atomically."""
+        if str(path).lower().endswith(".npz"):
+            self._save_snapshot(path, run=None)
+        elif formats.writer_for(path) is None:
+            raise formats.unknown_extension(path, ", or .npz")
+        elif self.population > MOST_CELLS:
+            raise formats.too_much_text(path)
+        else:
+            pattern = self.to_pattern()
+            self._engine.on_first_process(lambda: pattern.save(path))
+
+    def _save_snapshot(self, path: PathLike, run: dict[str, Any] | None) -> None:
+        state = (self._rule, self._generation, self.population, self._seed, run)
+        header = snapshot.Header(self.width, self.height, *state)
+        bands: Iterator[tuple[Rect, Words]] = self._torus.bands()
+        self._engine.on_first_process(lambda: snapshot.write(path, header, bands), bands)
+
+    def close(self) -> None:
+        """Frees the device's memory. Closing twice is harmless."""
+        self._open_torus = None
+        self._release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        state = f"generation {self._generation:,}" if self._open_torus else "closed"
+        return (
+            f"<Universe {self.width:,} x {self.height:,}, {self._rule}, {state}, on {self.backend}>"
+        )
+
+    def _repr_png_(self) -> bytes | None:
+        if self._open_torus is None:
+            return None
+        region = picture.framed(self._torus.bounding_box(), self._grid)
+        return picture.png(self.to_image(*region, size=(picture.NOTEBOOK_SIZE,) * 2))
+
+    @property
+    def _torus(self) -> Torus:
+        if self._open_torus is None:
+            raise InvalidValueError("the universe is closed.")
+        return self._open_torus
+
+    @property
+    def _engine(self) -> Backend:
+        return self._torus.backend
+
+    def _rect(self, x: int, y: int, width: int | None, height: int | None) -> Rect:
+        return Rect(
+            whole_number(x, "x") % self.width,
+            whole_number(y, "y") % self.height,
+            self.width if width is None else whole_number(width, "width", 1),
+            self.height if height is None else whole_number(height, "height", 1),
+        )
+
+    def _within_grid(self, rect: Rect) -> Rect:
+        return rect._replace(
+            width=min(rect.width, self.width), height=min(rect.height, self.height)
+        )
+
+
+def _ample(extent: int) -> int:
+    """A side with as much room again as the pattern takes, and some for its gliders."""
+    return max(DEFAULT_SIDE, -(-(2 * extent + 2048) // 1024) * 1024)
