@@ -8,6 +8,7 @@ import re
 import subprocess
 import tempfile
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -89,7 +90,7 @@ def per_word(listing: str, depth: int) -> dict[str, float]:
 def words_per_word_kept(shape: Shape, depth: int) -> float:
     """The work of halo lanes, idle lanes, halo rows and the loop's rounding up."""
     edges = [*shape.tiling().ys[: -1 : shape.busy_span(depth)], shape.height]
-    heights = (int(bottom - top) for top, bottom in zip(edges, edges[1:], strict=False))
+    heights = (int(bottom - top) for top, bottom in pairwise(edges))
     rows = sum(ROWS_A_LOOP * ceil_div(height + 2 * depth, ROWS_A_LOOP) for height in heights)
     return shape.strips * LANES * 128 * rows / (shape.width * shape.height)
 
@@ -112,8 +113,8 @@ def main() -> None:
     rows = shape.busy_span(depth) * shape.height // shape.levels
     print(f"{Rule(arguments.rule)}: {circuit.size} gates, {depth} generations a pass.")
     print(
-        f"{arguments.size:,} squared on {H100_MULTIPROCESSORS} multiprocessors: {shape.strips} strips, "
-        f"jobs of {rows} rows, {overhead:.3f} words computed for each one kept.\n"
+        f"{arguments.size:,} squared on {H100_MULTIPROCESSORS} multiprocessors: "
+        f"{shape.strips} strips, jobs of {rows} rows, {overhead:.3f} words computed for each kept.\n"
     )
     print("Instructions for 32 cells and one generation: in the loop / for each 32 kept.\n")
     print("| target | registers | spills | " + " | ".join(PIPES) + " |")

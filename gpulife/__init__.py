@@ -3,11 +3,13 @@
 The names in `__all__` are the public interface. The modules behind them are not.
 """
 
+from gpulife.analysis import Identity, Settled, identify, settle
 from gpulife.errors import GpulifeError
 from gpulife.library import load
 from gpulife.pattern import Pattern
 from gpulife.rules import Rule
 from gpulife.universe import Universe
 from gpulife.version import __version__
+from gpulife.viewer import view
 
-__all__ = ["GpulifeError", "Pattern", "Rule", "Universe", "__version__", "load"]
+__all__ = ["GpulifeError", "Identity", "Pattern", "Rule", "Settled", "Universe", "__version__", "identify", "load", "settle", "view"]

@@ -131,7 +131,8 @@ class Pattern:
 
     def __repr__(self) -> str:
         name = f" {self.name!r}" if self.name else ""
-        return f"<Pattern{name}: {self.population:,} cells in {self.width:,} x {self.height:,}, {self.rule}>"
+        cells = f"{self.population:,} cells in {self.width:,} x {self.height:,}"
+        return f"<Pattern{name}: {cells}, {self.rule}>"
 
     def _repr_png_(self) -> bytes:
         side = min(picture.NOTEBOOK_SIZE, 24 * (max(self.width, self.height) + 2))

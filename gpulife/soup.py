@@ -8,7 +8,6 @@ exactly the rounded probability.
 """
 
 import math
-import numbers
 import secrets
 
 import numpy as np
@@ -22,7 +21,7 @@ _MOST_DIGITS = 64
 
 class Soup:
     def __init__(self, density: float, seed: int | None = None) -> None:
-        if not isinstance(density, numbers.Real) or not 0 <= density <= 1:
+        if not isinstance(density, int | float | np.number) or not 0 <= density <= 1:
             raise InvalidValueError(f"the density must be between 0 and 1, not {density!r}.")
         self.density = float(density)
         self.seed = secrets.randbits(32) if seed is None else whole_number(seed, "the seed", 0)

@@ -42,7 +42,7 @@ class Torus:
         return int(self._tile_populations().sum(dtype=np.int64))
 
     def _around_tiles(self, marked: NDArray[Any], rect: Rect) -> Rect | None:
-        """The part of the rectangle that spans its marked tiles. `marked` covers those it touches."""
+        """The part of the rectangle that spans the marked ones among the tiles it touches."""
         rows, columns = np.flatnonzero(marked.any(axis=1)), np.flatnonzero(marked.any(axis=0))
         if not len(rows):
             return None

@@ -40,7 +40,8 @@ class Universe:
     `x, y, width, height`, they default to the whole grid.
 
     `backend` is "cuda", "gl", "cpu", or "auto" for the fastest that works. With `sleep`, tiles in
-    which nothing changes cost no time; the cells are the same either way.
+    which nothing changes cost no time; the cells are the same either way. With `comm`, an mpi4py
+    communicator, each rank holds a strip of the grid, and all ranks must make the same calls.
     """
 
     def __init__(
@@ -51,15 +52,16 @@ class Universe:
         backend: str = "auto",
         *,
         sleep: bool = True,
+        comm: Any = None,
     ) -> None:
         width, height = whole_number(width, "the width", 1), whole_number(height, "the height", 1)
         self._rule = Rule(rule)
         self._grid = Rect(0, 0, width, height)
         self._generation = 0
-        self._seed: int | None = None
+        self._soup: Soup | None = None
         self._notes = Document()
-        engine, self._device = backends.create(backend, width, height, bool(sleep))
-        self._backend_name, self._sleep = engine.name, bool(sleep)
+        engine = backends.create(backend, width, height, bool(sleep), comm)
+        self._backend_name, self._device, self._sleep = engine.name, engine.device, engine.sleep
         self._open_torus: Torus | None = Torus(engine)
         self._release = weakref.finalize(self, engine.close)
         self._release.atexit = False
@@ -67,12 +69,12 @@ class Universe:
 
     @classmethod
     def from_numpy(
-        cls, cells: ArrayLike, rule: str = LIFE, backend: str = "auto", *, sleep: bool = True
+        cls, cells: ArrayLike, rule: str = LIFE, backend: str = "auto", *, sleep: bool = True, comm: Any = None
     ) -> Self:
         """A universe of the array's shape, [y, x], in which every non-zero element is alive.
         A CuPy array reaches the cuda back end without passing through the host."""
         array = arrays.checked(cells)
-        universe = cls(array.shape[1], array.shape[0], rule, backend, sleep=sleep)
+        universe = cls(array.shape[1], array.shape[0], rule, backend, sleep=sleep, comm=comm)
         engine = universe._engine
         if arrays.is_on_gpu(array) and hasattr(engine, "write_on_device"):
             engine.write_on_device(array)
@@ -89,6 +91,7 @@ class Universe:
         *,
         size: tuple[int, int] | None = None,
         sleep: bool = True,
+        comm: Any = None,
     ) -> Self:
         """A universe from a pattern, or from anything that `load` takes, with the rule, torus,
         position and generation that it names. `rule` and `size` each override just their own.
@@ -99,14 +102,14 @@ class Universe:
             header = snapshot.read_header(source)
             width, height = size or header[:2]
             universe = cls(
-                width, height, header.rule if rule is None else rule, backend, sleep=sleep
+                width, height, header.rule if rule is None else rule, backend, sleep=sleep, comm=comm
             )
             universe._restore(source, header)
             return universe
 
         pattern = source if isinstance(source, Pattern) else library.load(source)
         width, height = size or pattern.torus or map(_ample, (pattern.width, pattern.height))
-        universe = cls(width, height, pattern.rule if rule is None else rule, backend, sleep=sleep)
+        universe = cls(width, height, pattern.rule if rule is None else rule, backend, sleep=sleep, comm=comm)
         x, y = pattern._document.corner_on(universe.width, universe.height)
         if (width, height) == pattern.torus:
             universe._torus.combine(pattern._document.cells_on_torus(), x, y, np.bitwise_or)
@@ -129,7 +132,8 @@ class Universe:
             extent = cells.box.union(extent or cells.box)
             self._require_to_fit(extent.width, extent.height)
             self._torus.combine(cells, dx, dy, np.bitwise_or)
-        self._generation, self._seed = header.generation, header.seed
+        self._generation = header.generation
+        self._soup = None if header.density is None else Soup(header.density, header.seed)
 
     @property
     def width(self) -> int:
@@ -155,7 +159,12 @@ class Universe:
     @property
     def seed(self) -> int | None:
         """The seed of the soup that this universe grew from, if it grew from one."""
-        return self._seed
+        return self._soup.seed if self._soup else None
+
+    @property
+    def density(self) -> float | None:
+        """The density of that soup."""
+        return self._soup.density if self._soup else None
 
     @property
     def rule(self) -> Rule:
@@ -207,12 +216,9 @@ class Universe:
     def every(self, generations: int) -> Iterator[Self]:
         """Steps this many generations and yields the universe, for ever."""
         whole_number(generations, "the number of generations", 1)
-
-        def stepped(_: int) -> Self:
+        while True:
             self.step(generations)
-            return self
-
-        return map(stepped, itertools.count())
+            yield self
 
     def stamp(self, pattern: Pattern, x: int | None = None, y: int | None = None) -> None:
         """ORs in a pattern's cells, with its top-left at (x, y), or centred."""
@@ -243,10 +249,10 @@ class Universe:
             )
 
     def randomize(self, density: float = 0.5, seed: int | None = None) -> int:
-        """Starts again at generation 0 with a soup, and returns its seed: drawn, if none is given."""
+        """Starts again, at generation 0, with a soup. Returns its seed, drawn if none is given."""
         soup = Soup(density, seed)
         self._start_again()
-        soup.seed = self._seed = self._engine.share(soup.seed)
+        self._soup = soup = self._engine.share(soup)
         self._torus.fill(lambda piece: soup.cells(piece, self.width))
         return soup.seed
 
@@ -257,7 +263,7 @@ class Universe:
         width: int | None = None,
         height: int | None = None,
     ) -> None:
-        """Starts again, empty, at generation 0. Given a rectangle, it only kills the cells there."""
+        """Starts again, empty, at generation 0. With a rectangle, only kills the cells there."""
         if x is y is width is height is None:
             self._torus.clear()
             self._start_again()
@@ -265,7 +271,7 @@ class Universe:
             self._torus.erase(self._within_grid(self._rect(x or 0, y or 0, width, height)))
 
     def _start_again(self) -> None:
-        self._generation, self._seed, self._notes = 0, None, Document()
+        self._generation, self._soup, self._notes = 0, None, Document()
 
     def to_numpy(
         self, x: int = 0, y: int = 0, width: int | None = None, height: int | None = None
@@ -281,11 +287,11 @@ class Universe:
     def to_cupy(
         self, x: int = 0, y: int = 0, width: int | None = None, height: int | None = None
     ) -> Any:
-        """`to_numpy` as a CuPy array, without passing through the host. It needs the cuda back end."""
+        """`to_numpy` as a CuPy array that never passes through the host. For cuda only."""
         engine = self._engine
         if not hasattr(engine, "read_on_device"):
             raise BackendError(
-                "to_cupy needs the cuda back end on a single device. Use cupy.asarray(u.to_numpy())."
+                "to_cupy needs the cuda back end, without MPI. Use cupy.asarray(u.to_numpy())."
             )
         return engine.read_on_device(self._rect(x, y, width, height))
 
@@ -346,7 +352,7 @@ class Universe:
         return picture.image(picture.shade(self.count_blocks(block, *rect), block), size)
 
     def digest(self) -> str:
-        """A SHA-256 of the grid's size and cells, the same on every back end and in every release."""
+        """A SHA-256 of the size and the cells, the same on every back end and in every release."""
         digest = hashlib.sha256(f"{self.width}x{self.height}".encode())
         for band, words in self._torus.bands():
             digest.update(f";{band.x},{band.y};".encode())
@@ -366,7 +372,7 @@ class Universe:
             self._engine.on_first_process(lambda: pattern.save(path))
 
     def _save_snapshot(self, path: PathLike, run: dict[str, Any] | None) -> None:
-        state = (self._rule, self._generation, self.population, self._seed, run)
+        state = (self._rule, self._generation, self.population, self.seed, self.density, run)
         header = snapshot.Header(self.width, self.height, *state)
         bands: Iterator[tuple[Rect, Words]] = self._torus.bands()
         self._engine.on_first_process(lambda: snapshot.write(path, header, bands), bands)
@@ -384,9 +390,8 @@ class Universe:
 
     def __repr__(self) -> str:
         state = f"generation {self._generation:,}" if self._open_torus else "closed"
-        return (
-            f"<Universe {self.width:,} x {self.height:,}, {self._rule}, {state}, on {self.backend}>"
-        )
+        size = f"{self.width:,} x {self.height:,}"
+        return f"<Universe {size}, {self._rule}, {state}, on {self.backend}>"
 
     def _repr_png_(self) -> bytes | None:
         if self._open_torus is None:

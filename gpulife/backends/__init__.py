@@ -3,9 +3,11 @@
 import errno
 import logging
 from bisect import bisect_right
+from functools import partial
 from importlib import import_module
+from typing import Any
 
-from gpulife.backends.base import Backend, Device
+from gpulife.backends.base import ALONE, Backend, Device, DeviceBackend, Place
 from gpulife.errors import BackendError, InvalidValueError, TooLargeError, in_bytes, quoted
 
 NAMES = ("cuda", "gl", "cpu")
@@ -14,48 +16,56 @@ _HEADROOM = 1 << 27  # for the pieces of grid in transit, and for pictures
 _log = logging.getLogger(__name__)
 
 
-def probe(name: str) -> tuple[type[Backend], Device]:
+def probe(name: str, place: Place = ALONE) -> tuple[type[DeviceBackend], Device]:
     """The back end of this name, tried for real. `auto` gives the fastest that works."""
     if name == "auto":
-        return _fastest()
+        return _fastest(place)
     if name not in NAMES:
         raise InvalidValueError(
             f"there is no back end called {quoted(str(name))}. Choose auto, cuda, gl or cpu."
         )
     try:
-        kind: type[Backend] = getattr(import_module(f"{__name__}.{name}"), f"{name.title()}Backend")
+        kind: type[DeviceBackend] = getattr(
+            import_module(f"{__name__}.{name}"), f"{name.title()}Backend"
+        )
     except ImportError as error:
         raise BackendError(f"{error}. Reinstall gpulife with its dependencies.") from error
-    return kind, kind.probe()
+    return kind, kind.probe(place)
 
 
-def _fastest() -> tuple[type[Backend], Device]:
+def _fastest(place: Place) -> tuple[type[DeviceBackend], Device]:
     from gpulife.backends.cuda.driver import driver_version
 
     try:
-        return probe("cuda")
+        return probe("cuda", place)
     except BackendError as error:
-        _log.log(
-            logging.WARNING if driver_version() else logging.DEBUG, "Not using CUDA: %s", error
-        )
+        level = logging.WARNING if driver_version() and not place.rank else logging.DEBUG
+        _log.log(level, "Not using CUDA: %s", error)
     try:
-        kind, device = probe("gl")
-        if device.is_gpu:  # the CPU back end is twenty times as fast as a software renderer
+        kind, device = probe("gl", place)
+        if device.is_gpu:  # the CPU back end is many times as fast as a software renderer
             return kind, device
     except BackendError as error:
         _log.debug("Not using OpenGL: %s", error)
-    return probe("cpu")
+    return probe("cpu", place)
 
 
-def create(name: str, width: int, height: int, sleep: bool) -> tuple[Backend, Device]:
+def create(name: str, width: int, height: int, sleep: bool, comm: Any = None) -> Backend:
+    if comm is None:
+        return _on_one_device(name, width, height, sleep, ALONE)
+    from gpulife.backends.mpi import MpiBackend
+
+    return MpiBackend(comm, partial(_on_one_device, name), width, height, sleep)
+
+
+def _on_one_device(name: str, width: int, height: int, sleep: bool, place: Place) -> Backend:
     try:
-        kind, device = probe(name)
+        kind, device = probe(name, place)
     except BackendError as error:
         raise BackendError(f"the {name} back end cannot run: {error}") from error
-    _log.debug("Using the %s back end on %s.", kind.name, device.name)
     _require_room(kind, device, width, height)
     try:
-        return kind(width, height, sleep), device
+        return kind(device, width, height, sleep)
     except (MemoryError, OSError) as error:
         if isinstance(error, OSError) and error.errno != errno.ENOMEM:
             raise
@@ -65,20 +75,23 @@ def create(name: str, width: int, height: int, sleep: bool) -> tuple[Backend, De
         ) from None
 
 
-def largest_square(kind: type[Backend], device: Device) -> int:
+def fits(kind: type[DeviceBackend], device: Device, width: int, height: int) -> bool:
+    return kind.bytes_needed(width, height) <= _room(device)
+
+
+def largest_square(kind: type[DeviceBackend], device: Device) -> int:
     """The side of the largest square grid that fits, rounded down so that it will still fit."""
     room = _room(device) * 0.98
     side = bisect_right(range(1, 1 << 24), room, key=lambda side: kind.bytes_needed(side, side))
     return side - side % 1024 if side > 1024 else side
 
 
-def _require_room(kind: type[Backend], device: Device, width: int, height: int) -> None:
-    needed = kind.bytes_needed(width, height)
-    if needed > _room(device):
+def _require_room(kind: type[DeviceBackend], device: Device, width: int, height: int) -> None:
+    if not fits(kind, device, width, height):
         holder = f"the {device.name}" if device.is_gpu else "this machine"
         raise TooLargeError(
-            f"a {width:,} x {height:,} grid needs {in_bytes(needed)}, but {holder} has "
-            f"{in_bytes(_room(device))} to spare.\n"
+            f"a {width:,} x {height:,} grid needs {in_bytes(kind.bytes_needed(width, height))}, "
+            f"but {holder} has {in_bytes(_room(device))} to spare.\n"
             f"The largest square that fits is --size {largest_square(kind, device)}."
         )
     if width > kind.longest[0] or height > kind.longest[1]:

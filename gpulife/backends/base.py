@@ -25,10 +25,21 @@ LARGEST_BLOCK = 512
 Value = TypeVar("Value")
 
 
+class Place(NamedTuple):
+    """Which of the processes on this machine this is, when they share its devices under MPI."""
+
+    rank: int
+    ranks: int
+
+
+ALONE = Place(0, 1)
+
+
 class Device(NamedTuple):
     name: str
     free_bytes: int
     is_gpu: bool
+    threads: int = 1
 
 
 class Tiling(NamedTuple):
@@ -73,31 +84,20 @@ class Backend(ABC):
     edges fall on a multiple of 128 cells or on the grid's right edge.
     """
 
-    name: ClassVar[str]
-    longest: ClassVar[tuple[int, int]] = (1 << 60, 1 << 60)
-    """The greatest width and height that it can index, whatever the memory."""
+    name: str
     tiling: Tiling
     depth: int
     """The generations in a full pass. `step` is fastest for multiples of it."""
 
-    def __init__(self, width: int, height: int, sleep: bool) -> None:
+    def __init__(self, device: Device, width: int, height: int, sleep: bool) -> None:
         """An empty grid. `set_rule` must come before the first `step`."""
+        self.device = device
         self.grid = Rect(0, 0, width, height)
         self.held = self.grid
         """The rows that this process stores: all of them, except under MPI."""
         self.sleep = sleep
         self.cell_updates = 0
         """How many were really computed. A sleeping tile adds none."""
-
-    @classmethod
-    @abstractmethod
-    def probe(cls) -> Device:
-        """The device as it is now. Raises BackendError, with the reason and the fix, if none."""
-
-    @classmethod
-    @abstractmethod
-    def bytes_needed(cls, width: int, height: int) -> int:
-        """The device memory that such a grid takes when it is full."""
 
     @abstractmethod
     def set_rule(self, rule: Rule) -> None:
@@ -148,3 +148,20 @@ class Backend(ABC):
     def on_first_process(self, task: Callable[[], None], reads: Iterable[object] = ()) -> None:
         """Runs a task once. The other processes keep it company through its collective `reads`."""
         task()
+
+
+class DeviceBackend(Backend):
+    """A back end that keeps the whole grid on one device."""
+
+    longest: ClassVar[tuple[int, int]] = (1 << 60, 1 << 60)
+    """The greatest width and height that it can index, whatever the memory."""
+
+    @classmethod
+    @abstractmethod
+    def probe(cls, place: Place) -> Device:
+        """The device as it is now. Raises BackendError, with the reason and the fix, if none."""
+
+    @classmethod
+    @abstractmethod
+    def bytes_needed(cls, width: int, height: int) -> int:
+        """The device memory that such a grid takes when it is full."""

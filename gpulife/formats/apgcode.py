@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gpulife.formats.document import Document, Source
 from gpulife.sparse import SparseCells
@@ -40,18 +41,16 @@ def read(source: Source) -> Document:
     return document
 
 
-def canonical(prefix: str, phases: Iterable[SparseCells]) -> str:
+def canonical(prefix: str, phases: Iterable[NDArray[np.uint8]]) -> str:
     """The shortest, and then the first, spelling of any phase in any orientation."""
-    signs = [(a, b) for a in (1, -1) for b in (1, -1)]
-    turns = [(a, 0, 0, b) for a, b in signs] + [(0, a, b, 0) for a, b in signs]
-    spellings = (_spell(phase.transformed(*turn).at_origin()) for phase in phases for turn in turns)
+    mirrored = (cells for phase in phases for cells in (phase, phase.T))
+    spellings = (_spell(np.rot90(cells, turns)) for cells in mirrored for turns in range(4))
     return f"{prefix}_{min(spellings, key=lambda text: (len(text), text))}"
 
 
-def _spell(cells: SparseCells) -> str:
-    columns = np.zeros((-(-cells.box.height // 5), cells.box.width), np.int64)
-    for xs, ys in cells.points():
-        np.add.at(columns, (ys // 5, xs), 1 << ys % 5)
+def _spell(cells: NDArray[np.uint8]) -> str:
+    padded = np.pad(cells, ((0, -len(cells) % 5), (0, 0)))
+    columns = (1, 2, 4, 8, 16) @ padded.reshape(-1, 5, cells.shape[1])
     strips = (
         "".join(_DIGITS[column] for column in strip).rstrip("0") for strip in columns.tolist()
     )

@@ -113,10 +113,10 @@ def write(document: Document) -> Iterator[str]:
         yield ".\n"
     for start, stop in pairwise([*group_starts(cells.rows), len(cells.rows)]):
         row = cells[start:stop]
-        text = np.full(row.box.right, ord("."), np.uint8)
+        drawn = np.full(row.box.right, ord("."), np.uint8)
         for xs, _ in row.points():
-            text[xs] = ord("O")
-        yield ".\n" * (row.box.y - y) + text.tobytes().decode() + "\n"
+            drawn[xs] = ord("O")
+        yield ".\n" * (row.box.y - y) + drawn.tobytes().decode() + "\n"
         y = row.box.bottom
 
 

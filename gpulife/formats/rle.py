@@ -53,7 +53,8 @@ def read(source: Source) -> Document:
 
 def _read_header(source: Source, document: Document) -> tuple[int, bool, tuple[int, int] | None]:
     """Returns where the cells start, whether they have many states, and Golly's origin for them."""
-    start, size, origin, rule, untagged = len(source.text), (0, 0), None, ("", 0), []
+    start, size, origin, rule = len(source.text), (0, 0), None, ("", 0)
+    untagged: list[tuple[str, int]] = []
     for match in LINES.finditer(source.text):
         line = match[1].rstrip()
         if line.startswith("#CXRLE"):

@@ -15,6 +15,7 @@ from gpulife.cells import GROUP, Rect, Words, blank, ceil_div, span_mask
 from gpulife.errors import FileError, whole_number
 from gpulife.formats.files import PathLike, replacing, reporting
 from gpulife.rules import Rule
+from gpulife.soup import Soup
 
 VERSION = 1
 BAND_WIDTH, BAND_HEIGHT = 8192, 1024
@@ -31,6 +32,7 @@ class Header(NamedTuple):
     generation: int
     population: int
     seed: int | None = None
+    density: float | None = None
     run: dict[str, Any] | None = None
     """In a checkpoint: what identifies the run that wrote it."""
 
@@ -80,8 +82,9 @@ def read_header(path: PathLike) -> Header:
         width, height = (whole_number(fields[name], name, 1) for name in ("width", "height"))
         counts = (whole_number(fields[name], name, 0) for name in ("generation", "population"))
         seed = None if fields["seed"] is None else whole_number(fields["seed"], "seed", 0)
+        density = None if seed is None else Soup(fields["density"], seed).density
         run = None if fields["run"] is None else dict(fields["run"])
-        return Header(width, height, Rule(fields["rule"]), next(counts), next(counts), seed, run)
+        return Header(width, height, Rule(fields["rule"]), next(counts), next(counts), seed, density, run)
 
 
 def read_bands(path: PathLike, header: Header) -> Iterator[tuple[Rect, Words]]:

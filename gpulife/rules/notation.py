@@ -107,5 +107,5 @@ def _spell(picked: set[int], neighbours: int) -> str:
         elif every & picked:
             present = sorted(name for name, cells in letters(count).items() if cells <= picked)
             absent = ["-", *sorted(set(letters(count)) - set(present))]
-            text += str(count) + "".join(min(present, absent, key=len))
+            text += str(count) + "".join(present if len(present) <= len(absent) else absent)
     return text

@@ -2,6 +2,7 @@
 
 import logging
 import mmap
+import os
 import platform
 import sys
 import time
@@ -16,7 +17,7 @@ import numpy as np
 from numba.core import event
 from numpy.typing import NDArray
 
-from gpulife.backends.base import Backend, Census, Device, Tiling, with_neighbours
+from gpulife.backends.base import Census, Device, DeviceBackend, Place, Tiling, with_neighbours
 from gpulife.backends.cpu import access, passes
 from gpulife.backends.cpu.generation import compile_generation
 from gpulife.backends.cpu.layout import HALO, ROW_BYTES, STRIP_WIDTH, TILE_HEIGHT, Grid
@@ -33,25 +34,25 @@ _GATES_BETWEEN_CHECKS = 30_000  # tiles times gates: about 7 ms
 _NAP = 100e-6
 
 
-class CpuBackend(Backend):
+class CpuBackend(DeviceBackend):
     name = "cpu"
     depth = HALO
 
     @classmethod
-    def probe(cls) -> Device:
-        threads = _threads()
+    def probe(cls, place: Place) -> Device:
+        threads = _threads(place)
         name = f"{_processor()}, {threads} thread{'s' * (threads != 1)}"
-        return Device(name, free_host_memory(), is_gpu=False)
+        return Device(name, free_host_memory() // place.ranks, is_gpu=False, threads=threads)
 
     @classmethod
     def bytes_needed(cls, width: int, height: int) -> int:
         a_strip = 2 * height * ROW_BYTES + ceil_div(height, TILE_HEIGHT) * _BYTES_A_TILE
         return ceil_div(width, STRIP_WIDTH) * a_strip
 
-    def __init__(self, width: int, height: int, sleep: bool) -> None:
-        super().__init__(width, height, sleep)
+    def __init__(self, device: Device, width: int, height: int, sleep: bool) -> None:
+        super().__init__(device, width, height, sleep)
         self.tiling = Tiling(_edges(width, STRIP_WIDTH), _edges(height, TILE_HEIGHT))
-        self._threads = _threads()
+        self._threads = device.threads
         self._helpers = ThreadPoolExecutor(self._threads, "gpulife")
         self._scratch = _pages(self._threads * 2 * SCRATCH_BYTES)
         self.clear()
@@ -178,7 +179,7 @@ class CpuBackend(Backend):
         del self._cells, self._memory
 
 
-class _CompilingNotice(event.Listener):
+class _CompilingNotice(event.Listener):  # type: ignore[misc]
     """Says once that Numba found no cached code."""
 
     said = False
@@ -192,9 +193,10 @@ class _CompilingNotice(event.Listener):
         pass
 
 
-def _threads() -> int:
-    """Numba's count, which follows the process's affinity and NUMBA_NUM_THREADS."""
-    return int(numba.config.NUMBA_NUM_THREADS)
+def _threads(place: Place) -> int:
+    """Numba's count follows the process's affinity and NUMBA_NUM_THREADS. Ranks that are not
+    bound to cores would each count them all."""
+    return max(1, min(int(numba.config.NUMBA_NUM_THREADS), (os.cpu_count() or 1) // place.ranks))
 
 
 @cache

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpulife.backends.base import Backend, Census, Device
+from gpulife.backends.base import Census, Device, DeviceBackend, Place
 from gpulife.backends.cuda import driver
 from gpulife.backends.cuda.kernels import compile_kernels, step_source, support_source
 from gpulife.backends.cuda.shape import LANES, Shape, depth_for, groups_in
@@ -26,22 +26,24 @@ _MOST_THREADS = 1 << 30
 _UPDATES_A_BURST, _PASSES_A_BURST = 1 << 37, 256
 
 
-class CudaBackend(Backend):
+class CudaBackend(DeviceBackend):
     name = "cuda"
     longest = (1 << 37, 1 << 30)  # groups and rows are counted in 32 bits
 
     @classmethod
-    def probe(cls) -> Device:
+    def probe(cls, place: Place) -> Device:
         """A device can be present while NVRTC is not, so this runs a real kernel."""
         driver.require_cupy()
         try:
             import cupy
 
-            trial = cls(1, 1, sleep=True)
-            trial.read(trial.grid)
-            trial.close()
+            if place.ranks > 1:
+                cupy.cuda.Device(place.rank % cupy.cuda.runtime.getDeviceCount()).use()
             device = cupy.cuda.Device()
             name = cupy.cuda.runtime.getDeviceProperties(device.id)["name"].decode()
+            trial = cls(Device(name, 0, is_gpu=True), 1, 1, sleep=True)
+            trial.read(trial.grid)
+            trial.close()
             return Device(name, device.mem_info[0], is_gpu=True)
         except Exception as error:  # CuPy raises whatever the missing piece raises
             raise driver.explain(error) from error
@@ -52,10 +54,10 @@ class CudaBackend(Backend):
         cells = groups_in(width) * height * GROUP // 8
         return 2 * cells + shape.jobs(1) * _BYTES_A_TILE + 4 * min(cells, PIECE_CELLS // 8)
 
-    def __init__(self, width: int, height: int, sleep: bool) -> None:
+    def __init__(self, device: Device, width: int, height: int, sleep: bool) -> None:
         import cupy
 
-        super().__init__(width, height, sleep)
+        super().__init__(device, width, height, sleep)
         self._cupy = cupy
         self._device = cupy.cuda.Device()
         self.shape = Shape.choose(width, height, self._device.attributes["MultiProcessorCount"])

@@ -14,7 +14,7 @@ import moderngl
 import numpy as np
 from numpy.typing import NDArray
 
-from gpulife.backends.base import Backend, Census, Device, Tiling, with_neighbours
+from gpulife.backends.base import Census, Device, DeviceBackend, Place, Tiling, with_neighbours
 from gpulife.backends.gl import context
 from gpulife.backends.gl.page import Page, rectangles, set_uniforms
 from gpulife.cells import GROUP, Integers, Rect, Words, blank, ceil_div, span_mask, words_in
@@ -48,24 +48,24 @@ class _Draw(NamedTuple):
     vertices: moderngl.VertexArray
 
 
-class GlBackend(Backend):
+class GlBackend(DeviceBackend):
     name = "gl"
     depth = 1
 
     @classmethod
-    def probe(cls) -> Device:
-        return context.device()
+    def probe(cls, place: Place) -> Device:
+        return context.device(place)
 
     @classmethod
     def bytes_needed(cls, width: int, height: int) -> int:
         row_pitch = ceil_div(8 * words_in(width), 64) * 64
         return 2 * row_pitch * height
 
-    def __init__(self, width: int, height: int, sleep: bool) -> None:
-        super().__init__(width, height, sleep)
+    def __init__(self, device: Device, width: int, height: int, sleep: bool) -> None:
+        super().__init__(device, width, height, sleep)
         self.tiling = Tiling(_edges(width, TILE_WIDTH), _edges(height, TILE_HEIGHT))
         self._source = 0
-        self._updates_a_burst = 1 << (33 if context.device().is_gpu else 27)  # some 30 ms
+        self._updates_a_burst = 1 << (33 if device.is_gpu else 27)  # some 30 ms
         self._draws: list[_Draw] | None = None
         self._page_owner, self._draw_owner = ExitStack(), ExitStack()
         try:

@@ -9,13 +9,13 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import moderngl
 
 from gpulife import shaders
-from gpulife.backends.base import Device
+from gpulife.backends.base import Device, Place
 from gpulife.errors import BackendError, TooLargeError
 from gpulife.memory import free_host_memory
 
@@ -24,15 +24,17 @@ _MOST_DEVICES = 16
 _FREE_KIB_QUERIES = {"GL_NVX_gpu_memory_info": 0x9049, "GL_ATI_meminfo": 0x87FC}
 
 _lock = threading.RLock()
+_context: moderngl.Context | None = None
 _holds = 0
 
 
 @contextmanager
-def current() -> Iterator[moderngl.Context]:
-    """Makes the context current. On the way out it reports any error that OpenGL recorded."""
-    global _holds
+def current(rank: int = 0) -> Iterator[moderngl.Context]:
+    """Makes the context current. On the way out it reports any error that OpenGL recorded.
+    The first call creates it, on the GPU that falls to this rank of the machine's processes."""
+    global _context, _holds
     with _lock:
-        context = _create()
+        context = _context = _context or _create(rank)
         if _holds:  # the garbage collector can close one universe in the middle of another's call
             yield context
             return
@@ -58,11 +60,13 @@ def rest(context: moderngl.Context) -> None:
     context.extra.use()
 
 
-def device() -> Device:
-    with current() as context:
+def device(place: Place) -> Device:
+    with current(place.rank) as context:
         is_gpu = _is_hardware(context)
         # Without an extension that tells, the GPU is taken to share the host's memory.
-        free = (_free_video_memory(context) if is_gpu else None) or free_host_memory()
+        free = (
+            _free_video_memory(context) if is_gpu else None
+        ) or free_host_memory() // place.ranks
         return Device(context.info["GL_RENDERER"], free, is_gpu)
 
 
@@ -70,21 +74,19 @@ def device() -> Device:
 def program(fragment: str, **macros: object) -> moderngl.Program:
     """A program that draws rectangles with a shader from `shaders/gl`."""
     with current() as context:
-        compiled = context.program(
+        return context.program(
             shaders.glsl("gl/rectangles.vert"), shaders.glsl(f"gl/{fragment}.frag", **macros)
         )
-    return compiled
 
 
-@cache
-def _create() -> moderngl.Context:
+def _create(rank: int) -> moderngl.Context:
     if sys.platform in ("darwin", "win32"):
         try:
             return _standalone()
         except Exception as error:  # glcontext raises plain Exceptions
             raise BackendError(f"no OpenGL 3.3 ({error}). Update the graphics driver.") from error
 
-    software, errors = [], []
+    contexts, errors = [], []
     for index in range(_MOST_DEVICES):
         try:
             # Only the -dev packages install the names that glcontext would look for.
@@ -96,11 +98,11 @@ def _create() -> moderngl.Context:
             if "device index" in str(error) or "not loaded" in str(error):
                 break
         else:
-            if _is_hardware(context):
+            contexts.append(context)
+            if sum(map(_is_hardware, contexts)) > rank:
                 return context
-            software.append(context)
-    if software:
-        return software[0]
+    if usable := list(filter(_is_hardware, contexts)) or contexts:
+        return usable[rank % len(usable)]
     raise BackendError(
         f"no OpenGL 3.3 through EGL ({errors[0]}). Install the graphics driver's EGL library; "
         "on Debian and Ubuntu: apt install libegl1 libgl1 libgl1-mesa-dri"
@@ -113,7 +115,7 @@ def _standalone(**settings: Any) -> moderngl.Context:
         context.extra = context.simple_framebuffer((1, 1))
         _ = context.info, context.extensions, context.error  # the first two are kept for later
     finally:
-        context.__exit__(None, None, None)  # a new context starts out current
+        context.mglo.__exit__(None, None, None)  # a new context starts out current
     return context
 
 

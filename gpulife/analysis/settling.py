@@ -1,0 +1,150 @@
+"""Watches a universe until it dies, stands still or repeats."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from gpulife.errors import whole_number
+from gpulife.universe import Universe
+
+# Samples come sooner at first, so that a short run gets an answer too.
+_FIRST_SAMPLES = (1, 2, 4, 6, 12, *range(24, 240, 24))
+_REMEMBERED = 1 << 18
+_LONGEST_SINGLE_STEPPED = 240
+_STEADY_WINDOW = 240
+
+
+@dataclass(frozen=True)
+class Settled:
+    """`outcome` is "died", "still" or "repeats", which are proved; "steady", which says only that
+    the population has become constant or periodic; or "unsettled", at the limit.
+
+    `settled_at` is the first sampled generation at which it held: at most one interval late.
+    """
+
+    outcome: Literal["died", "still", "repeats", "steady", "unsettled"]
+    period: int | None = None
+    settled_at: int | None = None
+
+    def __str__(self) -> str:
+        if self.outcome == "unsettled":
+            return "not settled"
+        steady = "constant" if self.period == 1 else f"periodic with period {self.period}"
+        what = {
+            "died": "died out",
+            "still": "standing still",
+            "repeats": f"repeating with period {self.period or 0:,}",
+            "steady": f"population {steady} (the cells are not shown to repeat)",
+        }[self.outcome]
+        return f"{what} by generation {self.settled_at:,}"
+
+
+def settle(
+    universe: Universe, limit: int, *, steady: bool = False, interval: int | None = None
+) -> Settled:
+    """Steps at most `limit` generations, and stops once the universe has died, stands still or
+    repeats. With `steady` it stops once the population is constant or periodic, which escaping
+    gliders do not put off. It looks every `interval` generations."""
+    end = universe.generation + whole_number(limit, "the limit", 0)
+    watcher = Watcher(universe, exact=not steady, steady=steady, interval=interval, end=end)
+    while not (settled := watcher.look()) and universe.generation < end:
+        universe.step(min(watcher.next_generation, end) - universe.generation)
+    return settled or Settled("unsettled")
+
+
+class Watcher:
+    """Compares a universe with what it was at earlier looks. It keeps digests, never cells.
+
+    To check a steady population it advances, through `advance`, but never past `end`.
+    """
+
+    def __init__(
+        self,
+        universe: Universe,
+        *,
+        exact: bool = True,
+        steady: bool = True,
+        interval: int | None = None,
+        end: float = math.inf,
+        advance: Callable[[int], None] | None = None,
+    ) -> None:
+        self._universe, self._exact, self._steady, self._end = universe, exact, steady, end
+        self._advance = advance or universe.step
+        self._start = universe.generation
+        self._interval = (
+            _interval(universe) if interval is None else whole_number(interval, "the interval", 1)
+        )
+        self._samples: deque[tuple[int, int]] = deque(maxlen=_REMEMBERED)
+        self._seen: dict[str, int] = {}
+        self.next_generation = self._start
+        """When `look` would like to be called again."""
+
+    def look(self) -> Settled | None:
+        universe = self._universe
+        generation, population = universe.generation, universe.population
+        if self._samples and self._samples[-1][0] == generation:
+            return None
+        self._samples.append((generation, population))
+        if population == 0 and not universe.rule.table & 1:
+            return Settled("died", settled_at=generation)
+        settled = (self._exact and self._repeat()) or (self._steady and self._steadiness())
+        age = universe.generation - self._start
+        early = (sample for sample in _FIRST_SAMPLES if sample > age)
+        regular = (age // self._interval + 1) * self._interval
+        self.next_generation = self._start + min(next(early, regular), regular)
+        return settled or None
+
+    def _repeat(self) -> Settled | None:
+        universe = self._universe
+        digest, now = universe.digest(), universe.generation
+        onset = self._seen.setdefault(digest, now)
+        if onset == now:
+            if len(self._seen) > _REMEMBERED:
+                del self._seen[next(iter(self._seen))]
+            return None
+        for period in _candidate_periods(now - onset):
+            universe.step(now + period - universe.generation)
+            phase = universe.digest()
+            onset = min(onset, self._seen.get(phase, onset))
+            if phase == digest:
+                break
+        universe.generation = now  # a whole period later, these are the same cells
+        return Settled("still" if period == 1 else "repeats", period, onset)
+
+    def _steadiness(self) -> Settled | None:
+        universe, samples = self._universe, self._samples
+        start, population = samples[-1]
+        recent = [samples[-back][1] for back in range(1, min(len(samples), 16) + 1)]
+        window = min(_STEADY_WINDOW, self._end - start)
+        if recent.count(population) < 3 or start - self._start < 24 or window < 24:
+            return None
+        populations = [population]
+        while len(populations) <= window:
+            self._advance(1)
+            populations.append(universe.population)
+        for period in range(1, len(populations) // 2 + 1):
+            if populations[period:] == populations[:-period]:
+                onset = start
+                for generation, earlier in reversed(samples):
+                    if earlier != populations[(generation - start) % period]:
+                        break
+                    onset = generation
+                return Settled("steady", period, onset)
+        return None
+
+
+def _interval(universe: Universe) -> int:
+    """Long enough that a digest costs little beside it, and a multiple of the common periods."""
+    if universe.width * universe.height <= 512 * 512:
+        return 24
+    return 2400 if universe.backend == "cuda" else 240
+
+
+def _candidate_periods(multiple: int) -> Iterator[int]:
+    """Single steps, which show every phase of a short period; then the divisors of `multiple`."""
+    yield from range(1, min(multiple, _LONGEST_SINGLE_STEPPED) + 1)
+    small = [n for n in range(1, math.isqrt(multiple) + 1) if multiple % n == 0]
+    divisors = sorted({*small, *(multiple // n for n in small)})
+    yield from (n for n in divisors if n > _LONGEST_SINGLE_STEPPED)

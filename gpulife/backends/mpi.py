@@ -1,0 +1,229 @@
+"""One torus across MPI ranks, around any other back end.
+
+Each rank holds a strip of rows, with `halo` rows of each neighbour's above and below it. It can
+step `halo` generations before errors creep in from the halos' outer edges to its own rows.
+Every call is collective, except `write` and `read_held`.
+"""
+
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from mpi4py import MPI
+from numpy.typing import NDArray
+
+from gpulife.backends.base import Backend, Census, Place, Tiling, Value
+from gpulife.cells import GROUP, Rect, Words, blank, unpack
+from gpulife.errors import GpulifeError, InvalidValueError
+from gpulife.rules import Rule
+from gpulife.stopping import Stop
+
+_DEEPEST_HALO = 128
+_UPDATES_BETWEEN_VOTES = 1 << 35
+
+
+class MpiBackend(Backend):
+    def __init__(self, comm: Any, create: Callable[[int, int, bool, Place], Backend], width: int, height: int, sleep: bool) -> None:
+        if not isinstance(comm, MPI.Intracomm):
+            raise InvalidValueError("comm must be an mpi4py communicator, such as MPI.COMM_WORLD.")
+        if comm.size > height:
+            raise InvalidValueError(
+                f"{comm.size} ranks cannot share {height} rows. Use {height} at most."
+            )
+        _abort_on_uncaught_errors()
+        self._comm = comm
+        # Strips start on multiples of the halo, a power of two, so that blocks up to that size
+        # are aligned in a rank's own grid too.
+        self._halo = 1 << min(max(height // comm.size // 4, 1), _DEEPEST_HALO).bit_length() - 1
+        units = height // self._halo
+        self._edges = [
+            *(units * rank // comm.size * self._halo for rank in range(comm.size)),
+            height,
+        ]
+        node = comm.Split_type(MPI.COMM_TYPE_SHARED)
+        place = Place(node.rank, node.size)
+        node.Free()
+        rows = self._edges[comm.rank + 1] - self._edges[comm.rank] + 2 * self._halo
+        self._local = self._together(lambda: create(width, rows, sleep, place))
+        device = self._local.device
+        super().__init__(
+            device._replace(name=f"{comm.size} ranks of {device.name}"), width, height, sleep
+        )
+        self.name, self.held = self._local.name, self._strip(comm.rank)
+        if len(kinds := set(comm.allgather(self.name))) > 1:
+            raise InvalidValueError(
+                f"the ranks chose different back ends ({sorted(kinds)}). Name one."
+            )
+
+        xs, ys = self._local.tiling
+        self._own_rows = self._in_local(self.held)
+        self._own_tiles = self._local.tiling.touching(self._own_rows)
+        tops = ys[self._own_tiles.slices[0]].clip(self._halo) - self._halo + self.held.y
+        self.tiling = Tiling(xs, np.concatenate([*comm.allgather(tops), [height]]))
+        self._valid_for = 0
+
+    def _together(self, task: Callable[[], Value]) -> Value:
+        """Runs a task on every rank. If it fails on any, it fails on all, with that message."""
+        failure = None
+        try:
+            result = task()
+        except GpulifeError as error:
+            failure = error
+        for rank, error_there in enumerate(self._comm.allgather(failure)):
+            if error_there:
+                raise type(error_there)(
+                    f"on rank {rank}: {error_there}" if rank else str(error_there)
+                )
+        return result
+
+    def _strip(self, rank: int) -> Rect:
+        return Rect.between(0, self._edges[rank], self.grid.width, self._edges[rank + 1])
+
+    def _in_local(self, rect: Rect) -> Rect:
+        return rect.moved(0, self._halo - self.held.y)
+
+    def set_rule(self, rule: Rule) -> None:
+        self._together(lambda: self._local.set_rule(rule))
+        self.depth = self._local.depth
+
+    def step(self, generations: int, stop: Stop) -> int:
+        if self.agree(not self._valid_for):  # some rank has written
+            self._valid_for = 0
+        tallest = int(np.diff(self._edges).max())
+        passes = max(1, _UPDATES_BETWEEN_VOTES // (self.grid.width * tallest * self.depth))
+        done, before = 0, self._local.cell_updates
+        while done < generations:
+            chunk = min(generations - done, passes * self.depth)
+            if self._valid_for < min(chunk, self.depth):
+                self._exchange()
+            chunk = min(chunk, self._valid_for - self._valid_for % self.depth or self._valid_for)
+            self._local.step(chunk, Stop())
+            self._valid_for -= chunk
+            done += chunk
+            if self.agree(stop.soon):
+                break
+        own_share = self.held.height / self._local.grid.height
+        self.cell_updates += self._comm.allreduce(
+            round((self._local.cell_updates - before) * own_share)
+        )
+        return done
+
+    def _exchange(self) -> None:
+        comm, halo = self._comm, Rect(0, 0, self.grid.width, self._halo)
+        above, below = (comm.rank - 1) % comm.size, (comm.rank + 1) % comm.size
+        own = self._own_rows
+        for sent, receiver, replaced, sender in (
+            (own.y, above, own.bottom, below),
+            (own.bottom - halo.height, below, 0, above),
+        ):
+            for piece in halo.pieces():
+                fresh, place = blank(piece), piece.moved(0, replaced)
+                comm.Sendrecv(
+                    self._local.read(piece.moved(0, sent)), receiver, recvbuf=fresh, source=sender
+                )
+                self._write_differences(place, fresh)
+        self._valid_for = self._halo
+
+    def _write_differences(self, rect: Rect, words: Words) -> None:
+        """A write wakes tiles, so only the columns that differ are written."""
+        differing = np.flatnonzero((self._local.read(rect) != words).any(axis=0))
+        if len(differing):
+            first, last = int(differing[0]) // 2, int(differing[-1]) // 2 + 1
+            right = min(rect.x + last * GROUP, rect.right)
+            part = Rect.between(rect.x + first * GROUP, rect.y, right, rect.bottom)
+            self._local.write(part, words[:, 2 * first : 2 * last])
+
+    def read_held(self, rect: Rect) -> Words:
+        return self._local.read(self._in_local(rect))
+
+    def read(self, rect: Rect) -> Words:
+        words = blank(rect)
+        for rank in range(self._comm.size):
+            if part := rect.overlap(self._strip(rank)):
+                rows = words[part.y - rect.y : part.bottom - rect.y]
+                if rank == self._comm.rank:
+                    rows[:] = self.read_held(part)
+                self._comm.Bcast(rows, root=rank)
+        return words
+
+    def write(self, rect: Rect, words: Words) -> None:
+        self._local.write(self._in_local(rect), words)
+        self._valid_for = 0
+
+    def clear(self) -> None:
+        self._local.clear()
+        self._valid_for = 0
+
+    def count(self, rect: Rect, block: int) -> NDArray[np.uint32]:
+        blocks, fine = rect.in_blocks(block, block), min(block, self._halo)
+        counts = np.zeros((blocks.height, blocks.width), np.uint32)
+
+        def add(found: NDArray[Any], part: Rect, size: int) -> None:
+            rows = np.arange(part.y, part.bottom, size) // block - blocks.y
+            by_column = np.add.reduceat(
+                found, range(0, found.shape[1], block // size), 1, np.uint32
+            )
+            np.add.at(counts, rows, by_column)
+
+        # The grid's last rows may not fill a block, and the halo lies right below them.
+        whole = Rect(0, 0, self.grid.width, self.grid.height - self.grid.height % fine)
+        if own := rect.overlap(self.held):
+            if part := own.overlap(whole):
+                add(self._local.count(self._in_local(part), fine), part, fine)
+            if part := own.overlap(self.grid.moved(0, whole.bottom)):
+                area = part.aligned(GROUP, 1, self.grid)
+                add(
+                    unpack(self.read_held(area), part.right - area.x)[:, part.x - area.x :], part, 1
+                )
+        self._comm.Allreduce(MPI.IN_PLACE, counts)
+        return counts
+
+    def census(self) -> Census:
+        tiling, own = self._local.tiling, self._own_tiles
+        population, changed = (field[own.slices].copy() for field in self._local.census())
+        for level in {own.y, own.bottom - 1}:
+            tiles = tiling.cells_of(Rect(0, level, own.width, 1))
+            part = tiles.overlap(self._own_rows)
+            if part and part != tiles and population[level - own.y].any():  # it includes halo rows
+                live = np.bitwise_count(self._local.read(part).view(np.uint8)).sum(axis=0)
+                population[level - own.y] = np.add.reduceat(live, tiling.xs[:-1] // 8)
+        populations, changes = zip(*self._comm.allgather((population, changed)), strict=True)
+        return Census(np.concatenate(populations), np.concatenate(changes))
+
+    def close(self) -> None:
+        self._local.close()
+
+    def agree(self, wish: bool) -> bool:
+        votes = np.array(wish, np.uint8)
+        self._comm.Allreduce(MPI.IN_PLACE, votes, MPI.MAX)
+        return bool(votes)
+
+    def share(self, value: Value) -> Value:
+        shared: Value = self._comm.bcast(value)
+        return shared
+
+    def on_first_process(self, task: Callable[[], None], reads: Iterable[object] = ()) -> None:
+        def take_part() -> None:
+            try:
+                if self._comm.rank == 0:
+                    task()
+            finally:
+                for _ in reads:
+                    pass
+
+        self._together(take_part)
+
+
+def _abort_on_uncaught_errors() -> None:
+    """Otherwise a rank that fails waits in MPI_Finalize, and the others wait for it."""
+    report = sys.excepthook
+    if MPI.COMM_WORLD.size == 1 or getattr(report, "__module__", None) == __name__:
+        return
+
+    def abort(*exception: Any) -> None:
+        report(*exception)
+        sys.stderr.flush()
+        MPI.COMM_WORLD.Abort(1)
+
+    sys.excepthook = abort

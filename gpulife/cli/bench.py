@@ -1,0 +1,139 @@
+"""`gpulife bench`: the device's own speed, on a soup with every tile awake."""
+
+import statistics
+import time
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+from gpulife import backends
+from gpulife.cli import console, team
+from gpulife.cli import options as shared
+from gpulife.errors import BackendError
+from gpulife.rules import LIFE, Rule
+from gpulife.soup import Soup
+from gpulife.universe import DEFAULT_SIDE, Universe
+from gpulife.version import __version__
+
+_LARGE_SIDE = 65536
+_REPEATS, _SECONDS = 7, 0.3
+_WHOLE_PASSES = 24  # a multiple of every back end's generations a pass
+_CHECKED_SIDE = 96
+
+
+def bench(
+    size: Annotated[
+        str | None,
+        typer.Option(metavar="N|WxH", help="Default: 4096, and 65536 on a GPU where it fits."),
+    ] = None,
+    rule: Annotated[str, typer.Option("--rule", metavar="RULE")] = LIFE,
+    backend: Annotated[
+        str | None, typer.Option(metavar="auto|cuda|gl|cpu", help="Default: each that works.")
+    ] = None,
+    random: Annotated[float, typer.Option(metavar="DENSITY", help="The soup's density.")] = 0.5,
+    seed: shared.Seed = None,
+    as_json: shared.Json = False,
+    mpi: shared.Mpi = False,
+) -> None:
+    """Measure generations and cell updates a second, with every tile awake."""
+    shared.use_mpi(mpi)
+    grid, parsed_rule = None if size is None else shared.parse_size(size), Rule(rule)
+    soup = team.once(lambda: Soup(random, seed))
+    results = []
+    for name in [backend] if backend else ["auto"] if mpi else _working_backends():
+        for width, height in [grid] if grid else _default_sizes(name):
+            with Universe(
+                width, height, parsed_rule, name, sleep=False, comm=team.comm
+            ) as universe:
+                console.note(f"Timing {universe.backend} on {width:,} x {height:,}...")
+                universe.randomize(soup.density, soup.seed)
+                results.append(measure(universe))
+    if as_json:
+        console.say_json(results)
+        return
+    rows = [("back end", "grid", "generations/s", "cell updates/s", "spread", "device")]
+    rows += [
+        (
+            result["backend"],
+            f"{result['width']:,} x {result['height']:,}",
+            console.rate(result["generations_per_second"]),
+            console.rate(result["cells_per_second"]),
+            f"{result['spread']:.0%}",
+            result["device"],
+        )
+        for result in results
+    ]
+    console.say_table(rows)
+    console.say(
+        f"\n{parsed_rule}, seed {soup.seed}, every tile awake. Medians of {_REPEATS} runs; "
+        "the spread is their range. Each result was checked."
+    )
+
+
+def _working_backends() -> list[str]:
+    working = []
+    for name in backends.NAMES:
+        try:
+            backends.probe(name)
+            working.append(name)
+        except BackendError as error:
+            console.note(f"Skipping {name}: {error}")
+    return working
+
+
+def _default_sizes(name: str) -> list[tuple[int, int]]:
+    if team.comm is None:
+        kind, device = backends.probe(name)
+        if device.is_gpu and backends.fits(kind, device, _LARGE_SIDE, _LARGE_SIDE):
+            return [(DEFAULT_SIDE, DEFAULT_SIDE), (_LARGE_SIDE, _LARGE_SIDE)]
+    return [(DEFAULT_SIDE, DEFAULT_SIDE)]
+
+
+def measure(universe: Universe) -> dict[str, Any]:
+    generations = 1 if universe.backend == "gl" else _WHOLE_PASSES
+    _check(universe, 3 * generations if generations == 1 else generations)
+    while (seconds := _timed(universe, generations)) < _SECONDS / 2:  # this is the warm-up too
+        generations *= 2
+    speeds = [generations / _timed(universe, generations) for _ in range(_REPEATS)]
+    speed = statistics.median(speeds)
+    if seconds < 1:
+        _check(universe, _WHOLE_PASSES)
+    return {
+        "backend": universe.backend,
+        "device": universe.device,
+        "rule": universe.rule,
+        "width": universe.width,
+        "height": universe.height,
+        "seed": universe.seed,
+        "version": __version__,
+        "generations": generations,
+        "repeats": _REPEATS,
+        "generations_per_second": speed,
+        "cells_per_second": speed * universe.width * universe.height,
+        "spread": (max(speeds) - min(speeds)) / speed,
+    }
+
+
+def _timed(universe: Universe, generations: int) -> float:
+    start = time.perf_counter()
+    universe.step(generations)
+    return team.highest(time.perf_counter() - start)
+
+
+def _check(universe: Universe, generations: int) -> None:
+    """Steps, and compares two squares, at the seams and in the middle, with the rule's table."""
+    table = np.array([universe.rule.table >> index & 1 for index in range(512)])
+    side = _CHECKED_SIDE
+    corners = [(-side // 2, -side // 2), (universe.width // 2, universe.height // 2)]
+    reach = side + 2 * generations
+    squares = [
+        universe.to_numpy(x - generations, y - generations, reach, reach) for x, y in corners
+    ]
+    universe.step(generations)
+    for (x, y), cells in zip(corners, squares, strict=True):
+        for _ in range(generations):
+            windows = np.lib.stride_tricks.sliding_window_view(cells, (3, 3))
+            cells = table[np.tensordot(windows, 256 >> np.arange(9).reshape(3, 3))]
+        if not np.array_equal(cells, universe.to_numpy(x, y, side, side)):
+            raise BackendError(f"{universe.backend} gave wrong cells on {universe.device}.")

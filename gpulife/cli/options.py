@@ -1,0 +1,114 @@
+"""The options that several commands share, and the universe that they describe."""
+
+import re
+from dataclasses import dataclass
+from typing import Annotated
+
+import typer
+
+from gpulife import library
+from gpulife.cli import console, team
+from gpulife.errors import InvalidValueError, quoted
+from gpulife.pattern import Pattern
+from gpulife.rules import LIFE, Rule
+from gpulife.soup import Soup
+from gpulife.universe import DEFAULT_SIDE, Universe
+
+PATTERN_HELP = "A built-in name, a file, an apgcode, or - for standard input."
+
+PatternArgument = Annotated[str | None, typer.Argument(metavar="[PATTERN]", help=PATTERN_HELP)]
+Size = Annotated[
+    str | None,
+    typer.Option(metavar="N|WxH", help="The torus. Default: the file's, or else 4096 or more."),
+]
+RuleOption = Annotated[
+    str | None,
+    typer.Option(
+        "--rule", metavar="RULE", help="Such as B36/S23 or highlife. Default: the pattern's."
+    ),
+]
+BackendOption = Annotated[
+    str, typer.Option("--backend", metavar="auto|cuda|gl|cpu", help="Where the generations run.")
+]
+Random = Annotated[
+    float | None,
+    typer.Option(metavar="DENSITY", help="Start from a soup, with a density of 0 to 1."),
+]
+Seed = Annotated[
+    int | None, typer.Option(metavar="N", help="The soup's seed. Default: a drawn one.")
+]
+Sleep = Annotated[bool, typer.Option(help="Skip the tiles in which nothing changes.")]
+Json = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
+Mpi = Annotated[bool, typer.Option("--mpi", help="Share the torus among the ranks of mpiexec.")]
+
+_NUMBER = r"([0-9]{1,3}(?:,[0-9]{3}){1,5}|[0-9_]{0,17}[0-9])"
+
+
+def parse_size(text: str, option: str = "--size") -> tuple[int, int]:
+    if match := re.fullmatch(rf"\s*{_NUMBER}\s*(?:[xX*\u00d7]\s*{_NUMBER}\s*)?", text):
+        width, height = (int(re.sub("[,_]", "", side or match[1])) for side in match.groups())
+        if width and height:
+            return width, height
+    raise InvalidValueError(
+        f"{option} takes N or WxH, each from 1 up, such as 4096 or 1920x1080, not {quoted(text)}."
+    )
+
+
+def use_mpi(wanted: bool) -> None:
+    if wanted:
+        team.join()
+    elif team.launched() > 1:
+        console.note(
+            f"warning: started by mpiexec without --mpi, so each of the {team.launched()} "
+            "processes runs a whole universe of its own."
+        )
+
+
+@dataclass
+class Start:
+    """Where a run begins: a pattern, or else a soup."""
+
+    source: str | None
+    size: tuple[int, int] | None
+    rule: Rule | None
+    backend: str
+    density: float
+    seed: int | None
+    sleep: bool
+
+    @classmethod
+    def parse(
+        cls,
+        pattern: str | None,
+        size: str | None,
+        rule: str | None,
+        backend: str,
+        random: float | None,
+        seed: int | None,
+        sleep: bool,
+    ) -> "Start":
+        if pattern is not None and random is not None:
+            raise InvalidValueError("give a PATTERN or --random, not both.")
+        if pattern is not None and seed is not None:
+            console.note("warning: --seed has no effect on a PATTERN.")
+        density = Soup(0.5 if random is None else random, seed).density
+        grid = None if size is None else parse_size(size)
+        return cls(
+            pattern, grid, None if rule is None else Rule(rule), backend, density, seed, sleep
+        )
+
+    @property
+    def soup_setting(self) -> tuple[int, int, Rule]:
+        return *(self.size or (DEFAULT_SIDE, DEFAULT_SIDE)), self.rule or LIFE
+
+    def open(self) -> Universe:
+        if self.source is None:
+            universe = Universe(*self.soup_setting, self.backend, sleep=self.sleep, comm=team.comm)
+            universe.randomize(self.density, self.seed)
+            return universe
+        source: str | Pattern = self.source
+        if source == "-":  # mpiexec gives standard input to the first rank alone
+            source = team.once(lambda: library.load("-"))
+        return Universe.open(
+            source, self.rule, self.backend, size=self.size, sleep=self.sleep, comm=team.comm
+        )

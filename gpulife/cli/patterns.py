@@ -1,0 +1,81 @@
+"""The commands about patterns and rules: `identify`, `convert`, `patterns` and `rules`."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gpulife import analysis, formats, library
+from gpulife.analysis.identifying import LIMIT
+from gpulife.cli import console
+from gpulife.cli import options as shared
+from gpulife.formats.files import require_writable
+from gpulife.pattern import Pattern
+from gpulife.rules import NAMED_RULES, Rule
+from gpulife.universe import Universe
+
+
+def _load(source: str, rule: str | None, size: str | None) -> Pattern:
+    document = library.load(source)._document
+    torus = document.torus if size is None else shared.parse_size(size)
+    return Pattern(
+        replace(document, rule=Rule(document.rule if rule is None else rule), torus=torus)
+    )
+
+
+def identify(
+    pattern: Annotated[str, typer.Argument(metavar="PATTERN", help=shared.PATTERN_HELP)],
+    limit: Annotated[
+        int, typer.Option("--generations", "-g", metavar="N", help="Give up after this many.")
+    ] = LIMIT,
+    rule: shared.RuleOption = None,
+    backend: shared.BackendOption = "cpu",
+    as_json: shared.Json = False,
+) -> None:
+    """Say what a pattern is: still life, oscillator, spaceship, gun, methuselah..."""
+    identity = analysis.identify(_load(pattern, rule, None), limit, backend=backend)
+    if as_json:
+        console.say_json(asdict(identity))
+    else:
+        console.say(
+            str(identity) + ("" if identity.proved or identity.kind == "unknown" else " (inferred)")
+        )
+
+
+def convert(
+    source: Annotated[str, typer.Argument(metavar="IN", help=shared.PATTERN_HELP)],
+    target: Annotated[
+        Path,
+        typer.Argument(metavar="OUT", help=".rle, .cells or .mc, with or without .gz; or .npz."),
+    ],
+    size: Annotated[str | None, typer.Option(metavar="N|WxH", help="The torus to name.")] = None,
+    rule: shared.RuleOption = None,
+) -> None:
+    """Write a pattern in another format."""
+    is_snapshot = target.suffix.lower() == ".npz"
+    if not is_snapshot and formats.writer_for(target) is None:
+        raise formats.unknown_extension(target, ", or .npz")
+    require_writable(target)
+    if is_snapshot:
+        with Universe.open(
+            source, rule, "cpu", size=None if size is None else shared.parse_size(size)
+        ) as universe:
+            universe.save(target)
+    else:
+        _load(source, rule, size).save(target)
+
+
+def patterns() -> None:
+    """List the built-in patterns."""
+    rows = []
+    for family, members in library.families().items():
+        rows += [(family.capitalize(), "")]
+        rows += [(f"  {name}", entry["about"]) for name, entry in members.items()]
+    console.say_table(rows)
+
+
+def rules() -> None:
+    """List the rules that have names."""
+    console.say_table([(name, *entry) for name, entry in NAMED_RULES.items()])
+    console.say("\nAny other works too: B36/S23, 23/3, B2/S013V, B2/S34H, B3/S2-i34q, MAP...")

@@ -1,0 +1,26 @@
+"""`gpulife view`."""
+
+from gpulife import viewer
+from gpulife.cli import console
+from gpulife.cli import options as shared
+
+
+def view(
+    pattern: shared.PatternArgument = None,
+    size: shared.Size = None,
+    rule: shared.RuleOption = None,
+    backend: shared.BackendOption = "auto",
+    random: shared.Random = None,
+    seed: shared.Seed = None,
+    sleep: shared.Sleep = True,
+) -> None:
+    """Explore a universe in a window."""
+    showcase = pattern is None and random is None and seed is None
+    start = shared.Start.parse(
+        "gosper-gun" if showcase else pattern, size, rule, backend, random, seed, sleep
+    )
+    viewer.probe_display()  # before the wait for a large grid, or for the first compilation
+    with start.open() as universe:
+        soup = "" if universe.seed is None else f" The seed is {universe.seed}."
+        console.note(f"Running on {universe.backend}: {universe.device}.{soup}")
+        viewer.view(universe, playing=showcase)
