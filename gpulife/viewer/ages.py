@@ -1,0 +1,50 @@
+"""How long the cells in view have been alive. Nothing is kept for the rest of the grid."""
+
+from collections import deque
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpulife.viewer.region import Region
+
+OLDEST = 15
+
+
+class _Look(NamedTuple):
+    region: Region
+    generation: int
+    counts: NDArray[Any]
+    ages: NDArray[np.uint8]
+
+
+class Ages:
+    """Single cells seen at every generation get their exact age, from 1 for a newborn. Otherwise
+    a block grows older for as long as its count stays the same an even number of generations
+    apart, which ash does, blinkers and all, and churn does not."""
+
+    def __init__(self) -> None:
+        self._looks: deque[_Look] = deque(maxlen=2)
+
+    def forget(self) -> None:
+        self._looks.clear()
+
+    def update(self, region: Region, generation: int, counts: NDArray[Any]) -> NDArray[np.uint8]:
+        ages: NDArray[np.uint8] = np.zeros(counts.shape, np.uint8)
+        if self._looks:
+            last = self._looks[-1]
+            ages = last.region.carry(last.ages, region, counts.shape)
+            if generation == last.generation:
+                self._looks.pop()
+            elif region.block == last.region.block == 1 and generation == last.generation + 1:
+                ages = ages + np.uint8(1)
+            elif earlier := self._comparable(region, generation):
+                same = earlier.region.carry(earlier.counts, region, counts.shape) == counts
+                ages = (ages + np.uint8(1)) * same
+        ages = ages.clip(1, OLDEST) * (counts > 0)
+        self._looks.append(_Look(region, generation, counts, ages))
+        return ages
+
+    def _comparable(self, region: Region, generation: int) -> _Look | None:
+        alike = [look for look in reversed(self._looks) if look.region.block == region.block]
+        return min(alike, key=lambda look: (generation - look.generation) % 2, default=None)

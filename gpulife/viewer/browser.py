@@ -1,0 +1,67 @@
+"""The state of the file dialog: a folder, what it holds, and the name being typed."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from gpulife.errors import FileError
+from gpulife.viewer.prompts import Prompts, Question
+
+PATTERN_FILES = (".rle", ".cells", ".txt", ".mc", ".lif", ".life", ".gz", ".npz")
+
+
+class Browser:
+    """With a suggested `name` it chooses a file to write, and without, one to read."""
+
+    def __init__(
+        self, title: str, folder: Path, act: Callable[[Path], None], name: str = ""
+    ) -> None:
+        self.title, self.name, self._act = title, name, act
+        self._suffix = Path(name).suffix
+        self.folder = folder
+        self.entries: list[str] = []
+        """Folders, which end in a slash, and then files."""
+        self.problem = ""
+        self.enter(folder)
+
+    @property
+    def saving(self) -> bool:
+        return bool(self._suffix)
+
+    def enter(self, folder: Path) -> None:
+        suffixes = (".png",) if self._suffix == ".png" else PATTERN_FILES
+        try:
+            with os.scandir(folder) as listing:
+                found = [(entry.is_file(), entry.name) for entry in listing if entry.name[0] != "."]
+        except OSError as error:
+            self.problem = f"Cannot list {folder}: {error.strerror}."
+            return
+        found.sort(key=lambda entry: (entry[0], entry[1].casefold()))
+        self.entries = [
+            name if is_file else f"{name}/"
+            for is_file, name in found
+            if not is_file or name.lower().endswith(suffixes)
+        ]
+        self.folder, self.problem = folder.resolve(), ""
+
+    def accept(self, prompts: Prompts) -> bool:
+        """Acts on the typed name, and says whether the dialog is finished."""
+        if not self.name.strip():
+            return False
+        try:
+            path = self.folder / Path(self.name.strip()).expanduser()
+            if path.is_dir():
+                self.name = ""
+                self.enter(path)
+                return False
+            if self.saving and not path.suffix:
+                path = path.with_suffix(self._suffix)
+            exists = path.exists()
+        except (OSError, RuntimeError, ValueError) as error:
+            raise FileError(f"that name cannot be used: {error}") from error
+        if self.saving and exists:
+            replace = {"Replace it": lambda: self._act(path)}
+            prompts.question = Question(f"There is already a file {path}.", replace)
+        else:
+            self._act(path)
+        return True

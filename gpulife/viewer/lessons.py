@@ -1,0 +1,132 @@
+"""The guided tour and the things to try. Their words and their boards are in `texts.toml`."""
+
+import tomllib
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from gpulife import backends, library
+from gpulife.cells import Rect
+from gpulife.pattern import Pattern
+from gpulife.soup import Soup
+from gpulife.viewer.edits import Edit, Scatter, Stamp
+from gpulife.viewer.explorer import Explorer
+from gpulife.viewer.recipe import Recipe
+from gpulife.viewer.tools import Tool
+from gpulife.viewer.world import World
+
+_FLIGHT_PACE = 4.0
+_ALWAYS_FITS = 4096
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Positions count from the centre of the grid."""
+
+    title: str
+    text: str
+    grid: int = 64
+    rule: str = "B3/S23"
+    patterns: tuple[dict[str, Any], ...] = ()
+    soups: tuple[list[int], ...] = ()
+    """The x, y and side of each square of random cells."""
+    view: int = 24
+    """How many cells high the view is."""
+    speed: float = 4
+    play: bool = False
+    show: tuple[str, ...] = ()
+    """Which of by_age, next_generation and neighbours are on."""
+    lettered: bool = False
+    flight: bool = False
+
+    def recipe(self, side: int) -> Recipe:
+        centre = side // 2
+        edits: list[Edit] = [
+            Scatter(Rect(centre + x, centre + y, length, length), Soup(0.375))
+            for x, y, length in self.soups
+            if length <= side
+        ]
+        for entry in self.patterns:
+            name = entry.get("name")
+            pattern = library.built_in(name) if name else Pattern.from_rle(entry["rle"])
+            x, y = entry.get("at", (-(pattern.width // 2), -(pattern.height // 2)))
+            edits.append(Stamp(pattern.rotate(entry.get("turns", 0)), centre + x, centre + y))
+        return Recipe((side, side), edits=tuple(edits))
+
+
+@cache
+def texts() -> dict[str, list[dict[str, Any]]]:
+    return tomllib.loads(files(__package__).joinpath("texts.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def scenes(section: str) -> list[Scene]:
+    return [Scene(**entry) for entry in texts()[section]]
+
+
+class Lessons:
+    def __init__(self, explorer: Explorer, settings: Path) -> None:
+        self._explorer, self._marker = explorer, settings / "tour-offered"
+        self.offering = not self._marker.exists()
+        self.scene: Scene | None = None
+
+    @property
+    def step(self) -> int | None:
+        """Where in the tour the present scene comes, if it is part of the tour."""
+        tour = scenes("tour")
+        return tour.index(self.scene) if self.scene in tour else None
+
+    @property
+    def lettered(self) -> Rect | None:
+        """The five by five cells that carry row letters and column numbers."""
+        if self.scene is None or not self.scene.lettered:
+            return None
+        width, height = self._explorer.status.grid
+        return Rect(width // 2 - 2, height // 2 - 2, 5, 5)
+
+    def withdraw_offer(self) -> None:
+        self.offering = False
+        with suppress(OSError):  # with a read-only home, the offer is simply made again
+            self._marker.parent.mkdir(parents=True, exist_ok=True)
+            self._marker.touch()
+
+    def start_tour(self) -> None:
+        self.withdraw_offer()
+        self.stage(scenes("tour")[0])
+
+    def turn(self, steps: int) -> None:
+        tour = scenes("tour")
+        if self.step is not None and 0 <= self.step + steps < len(tour):
+            self.stage(tour[self.step + steps])
+        else:
+            self.leave()
+
+    def leave(self) -> None:
+        self.scene = None
+
+    def stage(self, scene: Scene) -> None:
+        def set_up(world: World) -> None:
+            side = scene.grid
+            if side > _ALWAYS_FITS and world.grid != (side, side):
+                side = min(side, backends.largest_square(*backends.probe(world.universe.backend)))
+            world.begin(scene.recipe(side), scene.rule)
+
+        self._explorer.replace(set_up, "Setting the board up", lambda: self._present(scene))
+
+    def _present(self, scene: Scene) -> None:
+        explorer, camera, options = self._explorer, self._explorer.camera, self._explorer.options
+        self.scene = scene
+        for name in ("by_age", "next_generation", "neighbours"):
+            setattr(options, name, name in scene.show)
+        options.follow, options.panels = False, True
+        explorer.tools.choose(Tool.DRAW)
+        explorer.tools.selection = None
+        explorer.playback.speed, explorer.playback.playing = scene.speed, scene.play
+        centre = (camera.grid[0] // 2 + 0.5, camera.grid[1] // 2 + 0.5)
+        camera.go_to(centre, min(camera.area.width, camera.area.height) / scene.view)
+        camera.arrive()
+        if scene.flight:
+            camera.fit(None, _FLIGHT_PACE)

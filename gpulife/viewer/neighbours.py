@@ -1,0 +1,55 @@
+"""What the rule will do to the cells in view, and why."""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpulife.rules import Rule
+from gpulife.rules.neighbourhood import CENTRE, HEXAGONAL, MOORE, VON_NEUMANN
+
+OFFSETS = {(dx, dy): 256 >> (3 * dy + dx + 4) for dy in (-1, 0, 1) for dx in (-1, 0, 1)}
+"""The bit of each cell of a neighbourhood, as `Rule.table` numbers them."""
+
+
+def neighbourhoods(cells: NDArray[np.bool_]) -> NDArray[np.uint16]:
+    """Each cell's index into a rule's table, with the array taken as a torus."""
+    alive = cells.astype(np.uint16)
+    rows = np.roll(alive, 1, 1) << 2 | alive << 1 | np.roll(alive, -1, 1)
+    return np.asarray(np.roll(rows, 1, 0) << 6 | rows << 3 | np.roll(rows, -1, 0), np.uint16)
+
+
+@lru_cache(maxsize=8)
+def outcomes(rule: Rule) -> NDArray[np.bool_]:
+    return np.array([rule.table >> index & 1 for index in range(512)], np.bool_)
+
+
+def counted(rule: Rule) -> int:
+    """The bits of the cells that are neighbours under this rule."""
+    suffix = "" if rule.startswith("MAP") else rule[-1]
+    return {"H": HEXAGONAL, "V": VON_NEUMANN}.get(suffix, MOORE)
+
+
+def explain(rule: Rule, neighbourhood: int) -> str:
+    count = (neighbourhood & counted(rule)).bit_count()
+    alive, lives = bool(neighbourhood & CENTRE), bool(outcomes(rule)[neighbourhood])
+    fate = [["stays dead", "is born"], ["dies", "survives"]][alive][lives]
+    alike = {
+        bool(outcomes(rule)[index])
+        for index in range(512)
+        if bool(index & CENTRE) == alive and (index & counted(rule)).bit_count() == count
+    }
+    how = " placed like this" if len(alike) > 1 else ""
+    return f"{'alive' if alive else 'dead'} with {count} neighbour{'s' * (count != 1)}{how}: {fate}"
+
+
+def ticks(rule: Rule) -> tuple[set[int], set[int]] | None:
+    """The counts for birth and for survival, if those alone make the rule."""
+    birth, _, survival = rule[1:].partition("/S")
+    if not rule.startswith("B") or (birth + survival).strip("012345678"):
+        return None
+    return set(map(int, birth)), set(map(int, survival))
+
+
+def from_ticks(birth: set[int], survival: set[int]) -> Rule:
+    return Rule(f"B{''.join(map(str, birth))}/S{''.join(map(str, survival))}")

@@ -1,0 +1,115 @@
+"""Turns counts of cells into the small arrays that cross to the window's thread."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpulife import picture
+from gpulife.cells import Rect
+from gpulife.universe import Universe
+from gpulife.viewer import neighbours
+from gpulife.viewer.ages import OLDEST, Ages
+from gpulife.viewer.region import Region
+
+NEWBORN = (255, 248, 196)
+SURVIVOR = (146, 96, 232)
+_AGE_RAMP = {1: NEWBORN, 2: (255, 190, 120), 4: (240, 124, 160), 9: SURVIVOR}
+_OVERVIEW_SIDE = 160
+_FEW = 0.002  # of the blocks; fewer than this are specks that the eye would miss
+_SPECK = 170
+
+
+def _age_palette() -> NDArray[np.uint8]:
+    """A code's high four bits are the age, and its low four the density."""
+    age, density = np.divmod(np.arange(256), OLDEST + 1)
+    channels = zip(*_AGE_RAMP.values(), strict=True)
+    hues = np.stack([np.interp(age, list(_AGE_RAMP), levels) for levels in channels], 1)
+    strength = np.where(age, 0.4 + 0.6 * density / 15, 0)[:, None]
+    blended = hues * strength + np.array(picture.BACKGROUND) * (1 - strength)
+    palette: NDArray[np.uint8] = blended.round().astype(np.uint8)
+    return palette
+
+
+AGE_PALETTE = _age_palette()
+
+
+class Request(NamedTuple):
+    region: Region
+    by_age: bool = False
+    with_next: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    region: Region
+    generation: int
+    codes: NDArray[np.uint8]
+    """An index into `palette` for each block. 0 is empty."""
+    palette: NDArray[np.uint8]
+    changing: NDArray[np.bool_] | None = None
+    """The cells about to be born or to die, if that was asked for."""
+
+    def neighbourhoods(self, cells: Rect) -> NDArray[np.uint16] | None:
+        """For each cell of a rectangle, if the picture shows it and its rim cell by cell."""
+        rim = Rect(cells.x - 1, cells.y - 1, cells.width + 2, cells.height + 2)
+        if self.region.block > 1 or not self.region.covers(rim):
+            return None
+        (width, height), (x, y, _, _) = self.region.grid, self.region.rect
+        rows = (np.arange(rim.y, rim.bottom) - y) % height
+        columns = (np.arange(rim.x, rim.right) - x) % width
+        return neighbours.neighbourhoods(self.codes[np.ix_(rows, columns)] > 0)[1:-1, 1:-1]
+
+
+def take(universe: Universe, request: Request, ages: Ages) -> Picture:
+    region, block = request.region, request.region.block
+    counts: NDArray[Any]
+    codes: NDArray[Any]
+    if block == 1:
+        counts = universe.to_numpy(*region.rect)
+        codes = counts * np.uint8(255)
+    else:
+        counts = universe.count_blocks(block, *region.rect)
+        codes = picture.shade(counts, block)
+    specks = block > 1 and _is_specks(codes)
+    if specks:
+        codes = _brightened(codes)
+    if request.by_age:
+        codes = ages.update(region, universe.generation, counts) << 4 | codes >> 4
+    else:
+        ages.forget()
+    changing = None
+    if request.with_next and block == 1:
+        alive = counts > 0
+        changing = neighbours.outcomes(universe.rule)[neighbours.neighbourhoods(alive)] != alive
+    palette = AGE_PALETTE if request.by_age else picture.PALETTE
+    return Picture(
+        region, universe.generation, _widened(codes) if specks else codes, palette, changing
+    )
+
+
+def overview(universe: Universe) -> Picture:
+    """The whole grid, for the minimap and to stand in where a finer picture has yet to come."""
+    grid = (universe.width, universe.height)
+    block = picture.block_for(*grid, (_OVERVIEW_SIDE, _OVERVIEW_SIDE))
+    codes = picture.shade(universe.count_blocks(block), block)
+    region = Region(grid, Rect(0, 0, *grid), block)
+    return Picture(region, universe.generation, codes, picture.PALETTE)
+
+
+def legible(codes: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    return _widened(_brightened(codes)) if _is_specks(codes) else codes
+
+
+def _is_specks(codes: NDArray[np.uint8]) -> bool:
+    return bool(np.count_nonzero(codes) < _FEW * codes.size)
+
+
+def _brightened(codes: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    return np.maximum(codes, (codes > 0) * np.uint8(_SPECK))
+
+
+def _widened(codes: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    codes = np.maximum(codes, np.roll(codes, 1, 0))
+    return np.maximum(codes, np.roll(codes, 1, 1))

@@ -1,0 +1,62 @@
+"""The part of the grid that a picture shows, and how finely."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpulife.cells import Rect, ceil_div
+from gpulife.viewer.camera import Camera
+
+_SNAP = 32  # blocks; a small move then needs no new picture
+
+
+class Region(NamedTuple):
+    """A rectangle that starts on the grid and may cross its seams, in squares of `block` cells."""
+
+    grid: tuple[int, int]
+    rect: Rect
+    block: int
+
+    @classmethod
+    def seen_by(cls, camera: Camera, grain: float = 1) -> "Region":
+        """The view and a margin. A block is at least `grain` wide on the screen, so that none can
+        fall between two pixels, unless single cells are already a pixel wide."""
+        block = 1 if camera.scale >= 1 else 1 << math.ceil(math.log2(grain / camera.scale))
+        seen = camera.visible
+        x, width = _span(seen.x, seen.width, camera.grid[0], block)
+        y, height = _span(seen.y, seen.height, camera.grid[1], block)
+        return cls(camera.grid, Rect(x, y, width, height), block)
+
+    def covers(self, cells: Rect) -> bool:
+        return all(
+            self.rect[axis + 2] == side
+            or (cells[axis] - self.rect[axis]) % side + cells[axis + 2] <= self.rect[axis + 2]
+            for axis, side in enumerate(self.grid)
+        )
+
+    def index_of(self, cell: tuple[int, int]) -> tuple[int, int] | None:
+        """The [row, column] of a cell's block, if the region holds it."""
+        x, y = ((cell[axis] - self.rect[axis]) % side for axis, side in enumerate(self.grid))
+        if x >= self.rect.width or y >= self.rect.height:
+            return None
+        return y // self.block, x // self.block
+
+    def carry(self, values: NDArray[Any], other: "Region", shape: tuple[int, ...]) -> NDArray[Any]:
+        """This region's values as `other` would lay them out, with 0 where it has none."""
+        if other == self:
+            return values
+        values = np.pad(values, (0, 1))
+        for axis, side in enumerate(self.grid):
+            cells = other.rect[axis] + other.block * np.arange(shape[1 - axis])
+            index = (cells - self.rect[axis]) % side // self.block
+            values = values.take(index, 1 - axis, mode="clip")
+        return values
+
+
+def _span(start: int, length: int, side: int, block: int) -> tuple[int, int]:
+    snap, margin = _SNAP * block, length // 16 + 2
+    first = (start - margin) % side // snap * snap
+    reach = ceil_div((start - margin) % side - first + length + 2 * margin, snap) * snap
+    return (0, side) if reach >= side else (first, reach)

@@ -1,0 +1,117 @@
+"""The question box and the file dialog, which take all input while they are open."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from slimgui import imgui
+
+from gpulife.viewer.browser import Browser
+from gpulife.viewer.commands import Commands
+from gpulife.viewer.prompts import Prompts, Question
+from gpulife.viewer.ui import theme, widgets
+
+_BROWSER_WIDTH = 560
+
+
+def is_open(commands: Commands) -> bool:
+    return bool(commands.explorer.prompts.question or commands.browser)
+
+
+def draw(commands: Commands) -> None:
+    prompts = commands.explorer.prompts
+    if question := prompts.question:
+        with _modal("question"):
+            _question(prompts, question)
+    elif browser := commands.browser:
+        with _modal("files"):
+            _browser(commands, browser)
+
+
+@contextmanager
+def _modal(name: str) -> Iterator[None]:
+    """A veil that swallows clicks, and a card in front of it."""
+    width, height = imgui.get_io().display_size
+    imgui.set_next_window_pos((-8, -8))
+    imgui.set_next_window_size((width + 16, height + 16))
+    imgui.push_style_color(imgui.Col.WINDOW_BG, theme.packed((0, 0, 0), 0.5))
+    imgui.begin(f"{name} veil", flags=widgets.FIXED)
+    imgui.pop_style_color()
+    veil_in_front = imgui.is_window_focused()
+    imgui.end()
+    if veil_in_front:
+        imgui.set_next_window_focus()
+    imgui.set_next_window_pos((width / 2, height / 2), pivot=(0.5, 0.5))
+    imgui.push_style_var(imgui.StyleVar.WINDOW_PADDING, (20, 18))
+    imgui.begin(name, flags=widgets.FIXED | imgui.WindowFlags.ALWAYS_AUTO_RESIZE)
+    imgui.pop_style_var()
+    yield
+    imgui.end()
+
+
+def _pressed(key: imgui.Key) -> bool:
+    return imgui.is_key_pressed(key, False) and not imgui.is_window_appearing()
+
+
+def _question(prompts: Prompts, question: Question) -> None:
+    """Enter gives the first answer, and Esc cancels."""
+    widgets.paragraph(question.text[:600], width=400)
+    imgui.dummy((0, 2))
+    for index, caption in enumerate(question.answers):
+        if widgets.choice(caption, index == 0) or (index == 0 and _pressed(imgui.Key.KEY_ENTER)):
+            prompts.answer(caption)
+        imgui.same_line()
+    if imgui.button("Cancel") or _pressed(imgui.Key.KEY_ESCAPE):
+        prompts.answer(None)
+
+
+def _browser(commands: Commands, browser: Browser) -> None:
+    appearing = imgui.is_window_appearing()
+    widgets.label(browser.title, theme.ACCENT, theme.HEADING)
+    if imgui.button("Up"):
+        browser.enter(browser.folder.parent)
+    imgui.same_line()
+    widgets.paragraph(str(browser.folder), theme.MUTED, width=_BROWSER_WIDTH - 60)
+    accepted = _listing(browser)
+    if browser.problem:
+        widgets.paragraph(browser.problem, theme.RED, width=_BROWSER_WIDTH)
+    elif browser.saving and not browser.name.endswith(".png"):
+        widgets.note(
+            "The ending picks the format: .rle, .cells or .mc, or .npz for a whole universe."
+        )
+    if appearing:
+        imgui.set_keyboard_focus_here()
+    entered, browser.name = widgets.field(
+        "file", "A name or a path", browser.name, _BROWSER_WIDTH - 156
+    )
+    imgui.same_line()
+    if widgets.choice("Save##file" if browser.saving else "Open##file", True, (70, 0)):
+        accepted = True
+    imgui.same_line()
+    if imgui.button("Cancel", (70, 0)) or _pressed(imgui.Key.KEY_ESCAPE):
+        commands.browser = None
+    elif accepted or entered:
+        commands.explorer.attempt(commands.accept_file)
+
+
+def _listing(browser: Browser) -> bool:
+    """Says whether a file was double-clicked."""
+    height = min(300, imgui.get_io().display_size[1] - 230)
+    imgui.begin_child("listing", (_BROWSER_WIDTH, height), imgui.ChildFlags.BORDERS)
+    chosen = False
+    for index, name in enumerate(browser.entries):
+        at, is_folder = imgui.get_cursor_screen_pos(), name.endswith("/")
+        flags = imgui.SelectableFlags.ALLOW_DOUBLE_CLICK
+        if imgui.selectable(f"##entry {index}", name == browser.name, flags)[0]:
+            twice = imgui.is_mouse_double_clicked(imgui.MouseButton.LEFT)
+            if not is_folder:
+                browser.name, chosen = name, twice
+            elif not twice:
+                browser.enter(browser.folder / name)
+                break
+        if imgui.is_item_visible():
+            colour = theme.packed(theme.ACCENT if is_folder else theme.TEXT)
+            imgui.get_window_draw_list().add_text(at, colour, widgets.printable(name))
+    if not browser.entries:
+        widgets.note("No folders or files of this kind.")
+    imgui.end_child()
+    return chosen

@@ -1,0 +1,171 @@
+"""What is drawn over the cells: the seam, the pointer, the selection, the stamp and the numbers."""
+
+import numpy as np
+from numpy.typing import NDArray
+from slimgui import imgui
+
+from gpulife import picture
+from gpulife.cells import Rect, ceil_div
+from gpulife.pattern import Pattern
+from gpulife.viewer import neighbours
+from gpulife.viewer.camera import Camera, Point
+from gpulife.viewer.commands import Commands
+from gpulife.viewer.explorer import Explorer
+from gpulife.viewer.tools import Tool
+from gpulife.viewer.ui import theme, widgets
+from gpulife.viewer.ui.renderer import Renderer
+from gpulife.viewer.ui.theme import packed
+
+NUMBERS_FROM = 16  # units a cell
+_POINTER_FROM = 4
+_GHOST_SIDE = 1024
+
+
+def draw(commands: Commands, renderer: Renderer, *, pointing: bool) -> None:
+    explorer = commands.explorer
+    camera, tools = explorer.camera, explorer.tools
+    x, y, width, height = camera.area
+    canvas = imgui.get_background_draw_list()
+    canvas.add_rect((x - 1, y - 1), (x + width + 1, y + height + 1), packed(theme.EDGE))
+    canvas.push_clip_rect((x, y), (x + width, y + height))
+    _seams(canvas, camera)
+    if lettered := commands.lessons.lettered:
+        _letters(canvas, camera, lettered)
+    if explorer.options.neighbours and camera.scale >= NUMBERS_FROM:
+        _counts(canvas, explorer, lettered)
+    if tools.selection:
+        corners = _corners(camera, _nearest(camera, tools.selection))
+        canvas.add_rect_filled(*corners, packed(theme.ACCENT, 0.14))
+        canvas.add_rect(*corners, packed(theme.ACCENT), thickness=1.5)
+    if pointing and tools.pattern:
+        _ghost(canvas, explorer, renderer)
+    elif pointing and camera.scale >= _POINTER_FROM and tools.active is not Tool.HAND:
+        cell = Rect(*camera.cell_at(tools.pointer), 1, 1)
+        canvas.add_rect(*_corners(camera, cell), packed(theme.ACCENT), thickness=2)
+    if pointing and (reason := explanation(explorer)) and _teaching(explorer, lettered):
+        _mark_neighbours(canvas, explorer)
+        imgui.set_tooltip(reason)
+    canvas.pop_clip_rect()
+
+
+def explanation(explorer: Explorer) -> str:
+    """Why the cell under the pointer will live or die, once cells are large enough to pick."""
+    around = _pointed_neighbourhood(explorer)
+    return "" if around is None else neighbours.explain(explorer.status.rule, around)
+
+
+def _teaching(explorer: Explorer, lettered: Rect | None) -> bool:
+    return explorer.options.neighbours or explorer.options.next_generation or bool(lettered)
+
+
+def _pointed_neighbourhood(explorer: Explorer) -> int | None:
+    camera, tools, shown = explorer.camera, explorer.tools, explorer.simulation.picture
+    if shown is None or camera.scale < _POINTER_FROM or tools.pattern or tools.dragging:
+        return None
+    around = shown.neighbourhoods(Rect(*camera.cell_at(tools.pointer), 1, 1))
+    return None if around is None else int(around[0, 0])
+
+
+def _mark_neighbours(canvas: imgui.DrawList, explorer: Explorer) -> None:
+    camera = explorer.camera
+    x, y = camera.cell_at(explorer.tools.pointer)
+    live = (_pointed_neighbourhood(explorer) or 0) & neighbours.counted(explorer.status.rule)
+    canvas.add_rect(*_corners(camera, Rect(x - 1, y - 1, 3, 3)), packed(theme.ACCENT, 0.45))
+    for (dx, dy), bit in neighbours.OFFSETS.items():
+        if live & bit:
+            corners = _corners(camera, Rect(x + dx, y + dy, 1, 1))
+            canvas.add_rect(*corners, packed(theme.AMBER), thickness=max(2, camera.scale / 14))
+
+
+def _corners(camera: Camera, cells: Rect) -> tuple[Point, Point]:
+    return camera.point_of(cells[:2]), camera.point_of((cells.right, cells.bottom))
+
+
+def _nearest(camera: Camera, cells: Rect) -> Rect:
+    middle = (cells.x + cells.width // 2, cells.y + cells.height // 2)
+    x, y = camera.nearest(middle)
+    return cells.moved(int(x) - middle[0], int(y) - middle[1])
+
+
+def _seams(canvas: imgui.DrawList, camera: Camera) -> None:
+    (x, y, width, height), seen = camera.area, camera.visible
+    colour = packed(theme.AMBER, 0.55)
+    for axis, side in enumerate(camera.grid):
+        if side * camera.scale < 8:  # a ribbon of a grid would be nothing but seams
+            continue
+        for place in range(ceil_div(seen[axis], side) * side, seen[axis] + seen[axis + 2], side):
+            at = round(camera.point_of((place, place))[axis])
+            ends = ((x, at), (x + width, at + 1)) if axis else ((at, y), (at + 1, y + height))
+            canvas.add_rect_filled(ends[0], ends[1], colour)
+
+
+def _centred(canvas: imgui.DrawList, camera: Camera, cell: Point, colour: int, text: str) -> None:
+    x, y = camera.point_of((cell[0] + 0.5, cell[1] + 0.5))
+    width, height = imgui.calc_text_size(text)
+    canvas.add_text((x - width / 2, y - height / 2), colour, text)
+
+
+def _type_size(camera: Camera) -> float:
+    """In steps, since every size that is used takes room in the font's atlas."""
+    return min(max(12, camera.scale // 10 * 4 + 4), 28)
+
+
+def _letters(canvas: imgui.DrawList, camera: Camera, cells: Rect) -> None:
+    cells = _nearest(camera, cells)
+    canvas.add_rect(*_corners(camera, cells), packed(theme.MUTED), thickness=1.5)
+    if camera.scale < NUMBERS_FROM:
+        return
+    with widgets.styled(theme.ACCENT, _type_size(camera)):
+        colour = packed(theme.ACCENT)
+        for index, (letter, digit) in enumerate(zip("ABCDE", "12345", strict=True)):
+            _centred(canvas, camera, (cells.x - 1, cells.y + index), colour, letter)
+            _centred(canvas, camera, (cells.x + index, cells.y - 1), colour, digit)
+
+
+def _counts(canvas: imgui.DrawList, explorer: Explorer, lettered: Rect | None) -> None:
+    camera, shown = explorer.camera, explorer.simulation.picture
+    cells = _nearest(camera, lettered) if lettered else camera.visible
+    around = shown.neighbourhoods(cells) if shown else None
+    if around is None:
+        return
+    rule = explorer.status.rule
+    counts = np.bitwise_count(around & neighbours.counted(rule))
+    alive = (around & neighbours.OFFSETS[0, 0]) > 0
+    bright = alive | (neighbours.outcomes(rule)[around] & explorer.options.next_generation)
+    colours = packed(theme.MUTED), packed(theme.BOARD)
+    rows, columns = np.nonzero(alive | (counts > 0))
+    with widgets.styled(theme.TEXT, _type_size(camera)):
+        width, height = imgui.calc_text_size("0")
+        left, top = camera.point_of((cells.x + 0.5, cells.y + 0.5))
+        xs, ys = left - width / 2 + columns * camera.scale, top - height / 2 + rows * camera.scale
+        fields = (xs, ys, counts[rows, columns], bright[rows, columns])
+        for x, y, count, on_bright in zip(*(field.tolist() for field in fields), strict=True):
+            canvas.add_text((x, y), colours[on_bright], str(count))
+
+
+class _Silhouette:
+    """A key for a pattern's texture. Comparing patterns themselves would read every cell."""
+
+    def __init__(self, pattern: Pattern) -> None:
+        self.pattern = pattern
+
+    def __hash__(self) -> int:
+        return id(self.pattern)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Silhouette) and other.pattern is self.pattern
+
+    def pixels(self) -> NDArray[np.uint8]:
+        shades = self.pattern._shades(_GHOST_SIDE + 2)[1:-1, 1:-1]
+        return np.where(shades[..., None], (*theme.GREEN, 200), (*theme.GREEN, 0)).astype(np.uint8)
+
+
+def _ghost(canvas: imgui.DrawList, explorer: Explorer, renderer: Renderer) -> None:
+    if (stamp := explorer.tools.stamp) is None:
+        return
+    camera, rect, silhouette = explorer.camera, stamp.rect, _Silhouette(stamp.pattern)
+    block = picture.block_for(rect.width, rect.height, (_GHOST_SIDE, _GHOST_SIDE))
+    blocks = Rect(rect.x, rect.y, *(ceil_div(side, block) * block for side in rect[2:]))
+    canvas.add_image(renderer.image(silhouette, silhouette.pixels), *_corners(camera, blocks))
+    (left, top), (right, bottom) = _corners(camera, rect)
+    canvas.add_rect((left - 2, top - 2), (right + 3, bottom + 3), packed(theme.GREEN, 0.5))

@@ -1,0 +1,187 @@
+"""The frame loop. It draws only when something has changed, and otherwise sleeps."""
+
+import io
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import typer
+from PIL import Image
+from slimgui import imgui
+
+from gpulife.errors import FileError
+from gpulife.formats.files import replacing
+from gpulife.universe import Universe
+from gpulife.viewer.camera import Area
+from gpulife.viewer.commands import Commands
+from gpulife.viewer.explorer import Explorer
+from gpulife.viewer.tools import Tool
+from gpulife.viewer.ui import bars, cards, dialogs, minimap, overlay, theme
+from gpulife.viewer.ui.board import Board
+from gpulife.viewer.ui.display import Display, glfw, open_display
+from gpulife.viewer.ui.help_panel import HelpPanel
+from gpulife.viewer.ui.inputs import Inputs
+from gpulife.viewer.ui.renderer import Renderer
+from gpulife.viewer.ui.sidebar import Sidebar
+
+_TOOLBAR, _STATUS_LINE, _SIDEBAR = 48, 27, 324
+_LONGEST_SLEEP = 0.2  # Python sees Ctrl-C only between sleeps
+_SHORTEST_FRAME = 1 / 125  # for where the driver does not wait for the screen
+_LONGEST_FRAME = 0.1
+_FRAMES_TO_SETTLE = 2  # ImGui sizes a new card in one frame and shows it in the next
+_BUSY_AFTER = 0.2
+
+
+def show(universe: Universe, playing: bool) -> None:
+    with open_display() as display, imgui_context():
+        Window(display, universe, playing).run()
+
+
+@contextmanager
+def imgui_context() -> Iterator[None]:
+    context = imgui.create_context()
+    try:
+        settings = imgui.get_io()
+        settings.ini_filename = None
+        settings.config_input_text_cursor_blink = False
+        settings.config_input_trickle_event_queue = False
+        theme.apply()
+        yield
+    finally:
+        imgui.destroy_context(context)
+
+
+class Window:
+    def __init__(self, display: Display, universe: Universe, playing: bool) -> None:
+        self.display = display
+        self.explorer = Explorer(universe, self._board_area(panels=True), playing=playing)
+        self.commands = Commands(self.explorer, display, Path(typer.get_app_dir("gpulife")))
+        self.inputs = Inputs(display, self.commands)
+        self._renderer, self._board = Renderer(display.context), Board(display.context)
+        self._sidebar, self._help = Sidebar(self.commands, self._renderer), HelpPanel(self.commands)
+        self._hand = glfw.create_standard_cursor(glfw.HAND_CURSOR)
+        self._beam = glfw.create_standard_cursor(glfw.IBEAM_CURSOR)
+        self._cursor: object = None
+        self._frames_owed = _FRAMES_TO_SETTLE
+        self._news = False
+        self._cards = 0
+        self._last_frame = self._idle_at = time.perf_counter()
+
+    def run(self) -> None:
+        simulation = self.explorer.simulation
+        simulation.announce = self.wake
+        self.display.reveal()
+        try:
+            with simulation.running():
+                while not self.explorer.closing:
+                    self._wait()
+                    self.frame()
+        finally:
+            simulation.announce = lambda: None
+
+    def wake(self) -> None:
+        """Asks for a frame, from any thread."""
+        self._news = True
+        glfw.post_empty_event()
+
+    def _wait(self) -> None:
+        time.sleep(max(0, self._last_frame + _SHORTEST_FRAME - time.perf_counter()))
+        glfw.poll_events()
+        explorer = self.explorer
+        while not (
+            self._frames_owed or self._news or self.inputs.pending or explorer.camera.moving
+        ):
+            glfw.wait_events_timeout(_LONGEST_SLEEP)
+            self._last_frame = time.perf_counter() - 1 / 60
+            if explorer.prompts.expire() or self._doing:
+                break
+
+    @property
+    def _doing(self) -> str:
+        return self.explorer.simulation.doing or "Identifying" * self.commands.exchange.identifying
+
+    def frame(self) -> None:
+        explorer, display = self.explorer, self.display
+        began = time.perf_counter()
+        seconds = min(max(began - self._last_frame, 1e-4), _LONGEST_FRAME)
+        self._last_frame, self._news = began, False
+        self._frames_owed = max(self._frames_owed - 1, self.inputs.pending)
+        self.inputs.deliver(seconds)
+        if not display.hidden:
+            explorer.camera.area = self._board_area(panels=explorer.options.panels)
+        explorer.update(seconds)
+        explorer.prompts.expire()
+        if display.hidden:
+            return
+        pixels = display.pixels
+        self._lay_out(seconds)
+        display.context.screen.use()
+        self._board.draw(explorer, pixels, display.density)
+        self._renderer.draw(imgui.get_draw_data(), pixels)
+        if self.commands.screenshot_path and not self._frames_owed:
+            explorer.attempt(self._save_screenshot)
+        glfw.swap_buffers(display.handle)
+        # A graphics card draws beside the stepping, and most of its time is a wait for the screen.
+        if display.is_software:
+            explorer.simulation.frame_cost = time.perf_counter() - began
+
+    def _board_area(self, *, panels: bool) -> Area:
+        width, height = self.display.size
+        if not panels:
+            return Area(0, 0, width, height)
+        return Area(0, _TOOLBAR, max(width - _SIDEBAR, 1), max(height - _TOOLBAR - _STATUS_LINE, 1))
+
+    def _lay_out(self, seconds: float) -> None:
+        explorer, commands, pointing = self.explorer, self.commands, self.inputs.pointing
+        settings, (width, height) = imgui.get_io(), self.display.size
+        settings.display_size, settings.delta_time = (width, height), seconds
+        settings.display_framebuffer_scale = (self.display.density,) * 2
+        imgui.new_frame()  # type: ignore[no-untyped-call]
+        covered: list[Area] = []
+        board = explorer.camera.area
+        overlay.draw(commands, self._renderer, pointing=pointing)
+        if explorer.options.panels:
+            bars.toolbar(commands, Area(0, 0, width, _TOOLBAR))
+            self._sidebar.draw(Area(board.width, board.y, _SIDEBAR, board.height))
+            status_line = Area(0, board.y + board.height, width, _STATUS_LINE)
+            bars.status_line(explorer, status_line, pointing=pointing)
+            if explorer.options.minimap:
+                minimap.draw(explorer, self._renderer, covered)
+        if not self._doing:
+            self._idle_at = self._last_frame
+        slow = self._last_frame - self._idle_at > _BUSY_AFTER
+        cards.draw(commands, self._doing if slow else "", covered)
+        if commands.help_open:
+            self._help.draw(covered)
+        dialogs.draw(commands)
+        self.inputs.menu_open = imgui.is_popup_open("", imgui.PopupFlags.ANY_POPUP)
+        imgui.render()
+        cards_now = hash((*covered, id(explorer.prompts.question), id(commands.browser)))
+        if cards_now != self._cards:
+            self._cards, self._frames_owed = cards_now, _FRAMES_TO_SETTLE
+        self.inputs.covered = covered
+        self._choose_cursor(pointing)
+
+    def _choose_cursor(self, pointing: bool) -> None:
+        tools, cursor = self.explorer.tools, None
+        if pointing and tools.active is Tool.HAND and not tools.pattern:
+            cursor = self._hand
+        elif imgui.get_mouse_cursor() == imgui.MouseCursor.TEXT_INPUT:
+            cursor = self._beam
+        if cursor is not self._cursor:
+            glfw.set_cursor(self.display.handle, cursor)
+            self._cursor = cursor
+
+    def _save_screenshot(self) -> None:
+        path, self.commands.screenshot_path = self.commands.screenshot_path, None
+        self._frames_owed = _FRAMES_TO_SETTLE
+        if path is None or path.suffix.lower() != ".png":
+            raise FileError("a screenshot is a PNG, so its name must end in .png.")
+        size, data = self.display.pixels, io.BytesIO()
+        pixels = self.display.context.screen.read((0, 0, *size))
+        image = Image.frombytes("RGB", size, pixels).transpose(Image.Transpose.FLIP_TOP_BOTTOM)
+        image.save(data, "PNG")
+        with replacing(path) as file:
+            file.write(data.getvalue())
+        self.explorer.prompts.tell(f"Saved {path}")

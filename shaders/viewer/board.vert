@@ -1,0 +1,14 @@
+// One triangle that covers the viewport. `place` is where a pixel lies in the picture, in blocks.
+
+uniform vec2 corner;  // the place at the viewport's top-left
+uniform vec2 span;    // the viewport's size
+
+out vec2 place;
+out vec2 from_middle;
+
+void main() {
+    vec2 fraction = vec2(gl_VertexID & 1, gl_VertexID >> 1) * 2.0;
+    place = corner + fraction * span;
+    from_middle = (fraction - 0.5) * span;
+    gl_Position = vec4(2.0 * fraction.x - 1.0, 1.0 - 2.0 * fraction.y, 0.0, 1.0);
+}
