@@ -91,9 +91,8 @@ class PopulationLog:
         figure = Figure(figsize=(8, 4.5), dpi=150, layout="constrained")
         axes = figure.subplots()
         axes.plot(*zip(*self._points, strict=True), linewidth=1.2)
-        title = (
-            f"{self._universe.rule} on a {self._universe.width:,} x {self._universe.height:,} torus"
-        )
+        universe = self._universe
+        title = f"{universe.rule} on a {universe.width:,} x {universe.height:,} torus"
         axes.set(xlabel="generation", ylabel="population", title=title, ylim=(0, None))
         axes.grid(alpha=0.3)
         with replacing(path) as file:

@@ -13,7 +13,7 @@ from gpulife.sparse import NO_CELLS, SparseCells, group_starts
 from gpulife.version import __version__
 
 DEEPEST = 62
-_LEAF_LEVEL = 3
+_LEAF_LEVEL, _WORD_LEVEL = 3, 6
 _LEAF = re.compile(r"(?:[.*]{0,8}\$){0,7}[.*]{0,8}\$?")
 _BRANCH = re.compile(r"\s+".join([r"(\d{1,10})"] * 5), re.ASCII)
 _BITS = str.maketrans(".*", "01")
@@ -22,8 +22,8 @@ _BITS = str.maketrans(".*", "01")
 class _Node(NamedTuple):
     level: int
     population: int
-    leaves: int  # the rows of leaves under it that are not empty
-    bitmap: int = 0  # up to the level of a leaf: cell (x, y) is bit 8 * y + x
+    words: int  # how many non-empty words its cells will take
+    bitmap: int = 0  # up to the level of a word: cell (x, y) is bit 64 * y + x
     children: tuple[int, ...] = (0, 0, 0, 0)
 
 
@@ -46,7 +46,7 @@ def read(source: Source) -> Document:
         elif _LEAF.fullmatch(line):
             rows = enumerate(line.translate(_BITS).split("$"))
             nodes.append(
-                _small(_LEAF_LEVEL, sum(int("0" + row[::-1], 2) << 8 * y for y, row in rows))
+                _small(_LEAF_LEVEL, sum(int("0" + row[::-1], 2) << 64 * y for y, row in rows))
             )
         elif branch := _BRANCH.fullmatch(line):
             level, *children = map(int, branch.groups())
@@ -59,7 +59,7 @@ def read(source: Source) -> Document:
         else:
             raise source.error(offset, f"{quoted(line)} is neither an 8 x 8 leaf nor a node.")
     root = nodes[-1]
-    require_within_limits(root.population, root.leaves / 8, 0)
+    require_within_limits(root.population, root.words, 0)
     if has_state_6:
         source.warn_of_state_6()
     half = 1 << max(root.level - 1, 0)
@@ -69,7 +69,8 @@ def read(source: Source) -> Document:
 
 
 def _small(level: int, bitmap: int) -> _Node:
-    return _Node(level, bitmap.bit_count(), 8 - bitmap.to_bytes(8).count(0), bitmap)
+    rows = np.frombuffer(bitmap.to_bytes(8 << level, "little"), np.uint64)
+    return _Node(level, bitmap.bit_count(), int(np.count_nonzero(rows)), bitmap)
 
 
 def _branch(
@@ -86,12 +87,12 @@ def _branch(
         parts = [nodes[number] for number in children]
     else:
         raise source.error(offset, "a node's children must be earlier nodes, one level below it.")
-    if level <= _LEAF_LEVEL:
+    if level <= _WORD_LEVEL:
         half = 1 << (level - 1)
-        shifts = (0, half, 8 * half, 9 * half)
+        shifts = (0, half, 64 * half, 65 * half)
         return _small(level, sum(part.bitmap << by for part, by in zip(parts, shifts, strict=True)))
-    population, leaves = sum(p.population for p in parts), sum(p.leaves for p in parts)
-    return _Node(level, population, leaves, children=tuple(children))
+    population, words = sum(p.population for p in parts), sum(p.words for p in parts)
+    return _Node(level, population, words, children=tuple(children))
 
 
 def _expand(nodes: list[_Node]) -> SparseCells:
@@ -100,16 +101,15 @@ def _expand(nodes: list[_Node]) -> SparseCells:
     children = np.array([node.children for node in nodes])
     occupied = np.array([node.population > 0 for node in nodes])
     numbers, xs, ys = (np.array([value]) for value in (len(nodes) - 1, 0, 0))
-    for level in range(nodes[-1].level - 1, _LEAF_LEVEL - 1, -1):
+    for level in range(nodes[-1].level - 1, _WORD_LEVEL - 1, -1):
         parent, quadrant = np.nonzero(occupied[children[numbers]])
         numbers = children[numbers[parent], quadrant]
         xs, ys = xs[parent] + ((quadrant & 1) << level), ys[parent] + ((quadrant >> 1) << level)
-    rows = (
-        np.array([node.bitmap for node in nodes], np.uint64)[numbers].view(np.uint8).reshape(-1, 8)
-    )
-    leaf, row = np.nonzero(rows)
-    words = rows[leaf, row].astype(np.uint64) << (xs[leaf] & 63).astype(np.uint64)
-    return SparseCells.merged(ys[leaf] + row, xs[leaf] >> 6, words)
+    used, numbers = np.unique(numbers, return_inverse=True)
+    bitmaps = b"".join(nodes[number].bitmap.to_bytes(512, "little") for number in used.tolist())
+    rows = np.frombuffer(bitmaps, np.uint64).reshape(-1, 64)
+    square, row = np.nonzero((rows != 0)[numbers])
+    return SparseCells.merged(ys[square] + row, xs[square] >> 6, rows[numbers[square], row])
 
 
 def write(document: Document) -> Iterator[str]:

@@ -22,7 +22,8 @@ from gpulife.stopping import Stop
 
 _BYTES_A_TILE = 13
 _MOST_THREADS = 1 << 30
-# Passes are queued in bursts that take a small GPU a tenth of a second at most.
+# Passes are queued in bursts that take a small GPU about a tenth of a second.
+# After a write, how much is awake is unknown, so the bursts start short again.
 _UPDATES_A_BURST, _PASSES_A_BURST = 1 << 37, 256
 
 
@@ -69,7 +70,7 @@ class CudaBackend(DeviceBackend):
         self._population = cupy.zeros(self.tiling.shape, np.uint32)
         self._updates = cupy.zeros(1, np.uint64)
         self._pass = 1 if sleep else 0  # stays 0, at which every tile is due
-        self._awake_share = 1.0
+        self._sparse, self._burst = sleep, 1
 
     @contextmanager
     def _on_device(self) -> Iterator[None]:
@@ -95,21 +96,21 @@ class CudaBackend(DeviceBackend):
             }
         self._spans = {k: span or self.shape.busy_span(k) for k in self._steps}
         self._fills_space = bool(rule.table & 1)
-        self.depth, self._last_depth, self._awake_share = depth, 0, 1.0
+        self.depth, self._last_depth = depth, 0
 
     def step(self, generations: int, stop: Stop) -> int:
         left = generations
         with self._on_device():
             while left:
                 depth = max(k for k in self._steps if k <= left)
-                everything = self.grid.width * self.grid.height * depth
-                burst = int(_UPDATES_A_BURST / (self._awake_share * everything))
-                passes = min(left // depth, max(burst, 1), _PASSES_A_BURST)
+                passes = min(left // depth, self._burst if depth == self._last_depth else 1)
                 self._run(passes, depth)
                 updates = int(self._updates.get()[0])  # this waits for the device
                 self._zero(self._updates)
                 self.cell_updates += updates
-                self._awake_share = max(updates, 1) / (passes * everything)
+                self._sparse = 2 * updates < passes * depth * self.grid.width * self.grid.height
+                affordable = passes * _UPDATES_A_BURST // max(updates, 1)
+                self._burst = max(1, min(4 * self._burst, affordable, _PASSES_A_BURST))
                 # With nothing awake, further passes of this depth would change nothing.
                 left = left - passes * depth if updates else left % depth
                 if stop.soon:
@@ -126,9 +127,8 @@ class CudaBackend(DeviceBackend):
             )
         self._last_depth = depth
 
-        sparse = self._awake_share < 0.5
-        span = 1 if sparse else self._spans[depth]
-        threads = LANES * (shape.sparse_warps() if sparse else shape.jobs(span))
+        span = 1 if self._sparse else self._spans[depth]
+        threads = LANES * (shape.sparse_warps() if self._sparse else shape.jobs(span))
         # A small grid's pass is shorter than its launch, so arguments are converted only once.
         kernel = self._steps[depth]
         records = (self._due, self._flags, self._updates)
@@ -136,14 +136,15 @@ class CudaBackend(DeviceBackend):
         for _ in range(passes):
             kernel.launch(threads, (*self._cells, *fixed, np.int64(self._pass)))
             self._cells.reverse()
-            self._refresh_margins()
+            # A job of several tiles overwrites the margins of those that were not due as well.
+            self._refresh_margins(due_at=self._pass if span == 1 else 0)
             self._pass += self.sleep
 
-    def _refresh_margins(self) -> None:
+    def _refresh_margins(self, due_at: int) -> None:
         shape = self.shape
         if shape.width % GROUP:
             self._kernels["refresh_margins"](
-                LANES * shape.levels, self._cells[0], self._due, *shape.layout, self._pass
+                LANES * shape.levels, self._cells[0], self._due, *shape.layout, due_at
             )
 
     def _count_tiles(self) -> None:
@@ -168,9 +169,8 @@ class CudaBackend(DeviceBackend):
             *tiles,
             self._pass,
         )
-        written = tiles.width * tiles.height / self.shape.jobs(1)
-        self._awake_share = min(self._awake_share + written, 1)
-        self._refresh_margins()
+        self._burst = 1
+        self._refresh_margins(due_at=self._pass)
 
     def read(self, rect: Rect) -> Words:
         groups = rect.in_blocks(GROUP, 1)
