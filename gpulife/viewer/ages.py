@@ -30,19 +30,24 @@ class Ages:
         self._looks.clear()
 
     def update(self, region: Region, generation: int, counts: NDArray[Any]) -> NDArray[np.uint8]:
-        ages: NDArray[np.uint8] = np.zeros(counts.shape, np.uint8)
-        if self._looks:
-            last = self._looks[-1]
-            ages = last.region.carry(last.ages, region, counts.shape)
-            if generation == last.generation:
-                self._looks.pop()
-            elif region.block == last.region.block == 1 and generation == last.generation + 1:
-                ages = ages + np.uint8(1)
-            elif earlier := self._comparable(region, generation):
-                same = earlier.region.carry(earlier.counts, region, counts.shape) == counts
-                ages = (ages + np.uint8(1)) * same
-        ages = ages.clip(1, OLDEST) * (counts > 0)
+        ages: NDArray[np.uint8] = self._grown(region, generation, counts).clip(1, OLDEST)
+        ages *= counts > 0
+        if self._looks and self._looks[-1].generation == generation:
+            self._looks.pop()
         self._looks.append(_Look(region, generation, counts, ages))
+        return ages
+
+    def _grown(self, region: Region, generation: int, counts: NDArray[Any]) -> NDArray[Any]:
+        if not self._looks:
+            return np.zeros(counts.shape, np.uint8)
+        last = self._looks[-1]
+        exact = region.block == last.region.block == 1 and generation == last.generation + 1
+        earlier = self._comparable(region, generation)
+        if exact or generation == last.generation or earlier is None:
+            return last.region.carry(last.ages, region, counts.shape) + np.uint8(exact)
+        ages = earlier.region.carry(earlier.ages, region, counts.shape)
+        ages = ages + np.uint8(1 if earlier is last else 2)
+        ages *= earlier.region.carry(earlier.counts, region, counts.shape) == counts
         return ages
 
     def _comparable(self, region: Region, generation: int) -> _Look | None:

@@ -19,7 +19,7 @@ from gpulife.viewer.simulation import Simulation, Status
 from gpulife.viewer.tools import Tools
 from gpulife.viewer.world import World
 
-GRIDS = {"Small": 64, "Medium": 256, "Large": 512, "Vast": 4096, "Huge": 65536}
+GRIDS = {"Small": 64, "Medium": 256, "Large": 512, "Very large": 4096, "Huge": 65536}
 _FOLLOWING_PACE = 0.3
 _CLOSE_ENOUGH = 8
 
@@ -39,16 +39,22 @@ class Options:
 class Explorer:
     """It belongs to the window's thread, and reaches the universe only through `simulation`."""
 
-    def __init__(self, universe: Universe, area: Area, *, playing: bool = False) -> None:
+    def __init__(self, universe: Universe, *, playing: bool = False) -> None:
         self.backend, self.device = universe.backend, universe.device
         self.playback = Playback(playing)
         self.simulation = Simulation(universe, self.playback)
-        self.camera = Camera((universe.width, universe.height), area)
+        self.camera = Camera((universe.width, universe.height), Area(0, 0, 1, 1))
         self.tools = Tools(self.camera, self.simulation)
         self.options, self.prompts = Options(), Prompts()
         self.closing = False
         self._followed: object = None
-        self.camera.fit(universe.bounding_box or self._middle())
+        middle = (universe.width // 2 - 20, universe.height // 2 - 20, 40, 40)
+        self._first_box = universe.bounding_box or middle
+        self.simulation.ask(lambda world: None, doing="Looking the universe over")
+
+    def open_in(self, area: Area) -> None:
+        self.camera.area = area
+        self.camera.fit(self._first_box)
         self.camera.arrive()
 
     @property
@@ -98,10 +104,6 @@ class Explorer:
             camera.y = y + grid[1] // 2 - camera.grid[1] // 2
             camera.grid, self.tools.selection = grid, None
             camera.zoom(1)
-
-    def _middle(self) -> tuple[int, int, int, int]:
-        width, height = self.camera.grid
-        return width // 2 - 20, height // 2 - 20, 40, 40
 
     # Moving
 

@@ -65,10 +65,9 @@ class Picture:
 def take(universe: Universe, request: Request, ages: Ages) -> Picture:
     region, block = request.region, request.region.block
     counts: NDArray[Any]
-    codes: NDArray[Any]
     if block == 1:
         counts = universe.to_numpy(*region.rect)
-        codes = counts * np.uint8(255)
+        codes: NDArray[np.uint8] = np.multiply(counts, 255)
     else:
         counts = universe.count_blocks(block, *region.rect)
         codes = picture.shade(counts, block)
@@ -76,7 +75,7 @@ def take(universe: Universe, request: Request, ages: Ages) -> Picture:
     if specks:
         codes = _brightened(codes)
     if request.by_age:
-        codes = ages.update(region, universe.generation, counts) << 4 | codes >> 4
+        codes = np.bitwise_or(ages.update(region, universe.generation, counts) << 4, codes >> 4)
     else:
         ages.forget()
     changing = None

@@ -10,6 +10,7 @@ import numpy as np
 
 from gpulife.cells import Rect
 from gpulife.formats import snapshot
+from gpulife.formats.files import reporting
 from gpulife.soup import Soup
 from gpulife.sparse import SparseCells
 from gpulife.universe import Universe
@@ -22,7 +23,8 @@ class Spilled:
     """Cells too many to hold as a pattern, in a temporary file that lasts as long as this does."""
 
     def __init__(self, universe: Universe) -> None:
-        folder = tempfile.mkdtemp(prefix="gpulife-")
+        with reporting("write", "a temporary file"):
+            folder = tempfile.mkdtemp(prefix="gpulife-")
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         self._path = Path(folder) / "start.npz"
         universe.save(self._path)

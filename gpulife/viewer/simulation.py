@@ -41,6 +41,7 @@ class Status:
     """Only while it is being tracked."""
     can_undo: bool = False
     can_redo: bool = False
+    running: bool = False
 
 
 class _Job(NamedTuple):
@@ -149,7 +150,8 @@ class Simulation:
             try:
                 result = task(self.world)
             except GpulifeError as error:
-                self.replies.append(error)
+                # Its traceback could take a half-made universe to be closed on the wrong thread.
+                self.replies.append(GpulifeError(str(error)))
             except MemoryError:
                 self.replies.append(GpulifeError("there is not enough memory for that."))
             else:
@@ -232,6 +234,7 @@ class Simulation:
             live_box=universe.bounding_box if self.tracking else None,
             can_undo=bool(world.history.past),
             can_redo=bool(world.history.future),
+            running=self.playback.running,
         )
 
 

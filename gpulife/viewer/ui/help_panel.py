@@ -8,7 +8,7 @@ from gpulife.viewer.lessons import texts
 from gpulife.viewer.ui import theme, widgets
 
 _PAGES = {"Keys": "", "About Life": "about", "Questions": "faq"}
-_COLUMN = 290
+_COLUMN = 320
 
 
 class HelpPanel:
@@ -18,7 +18,7 @@ class HelpPanel:
 
     def draw(self, covered: list[Area]) -> None:
         width, height = imgui.get_io().display_size
-        size = (min(width - 40, 3 * _COLUMN + 70), min(height - 40, 600))
+        size = (min(width - 40, 3 * _COLUMN + 70), min(height - 40, 540))
         area = Area((width - size[0]) // 2, (height - size[1]) // 2, *size)
         covered.append(area)
         imgui.set_next_window_pos(area[:2])
@@ -36,7 +36,7 @@ class HelpPanel:
             for article in texts()[section]:
                 imgui.dummy((0, 2))
                 widgets.label(article["title"], theme.ACCENT)
-                widgets.paragraph(article["text"], width=min(680, area.width - 50))
+                widgets.prose(article["text"])
         else:
             self._keys()
         imgui.end_child()
@@ -44,7 +44,7 @@ class HelpPanel:
 
     def _keys(self) -> None:
         groups = {"Pointer": list(GESTURES.items())} | {
-            title: [(", ".join(command.keys), command.label) for command in commands]
+            title: [(" or ".join(command.keys), command.label) for command in commands]
             for title, commands in self._commands.groups.items()
         }
         count = max(1, int(imgui.get_content_region_avail()[0] // _COLUMN))
@@ -60,8 +60,8 @@ class HelpPanel:
                 imgui.dummy((0, 4))
                 widgets.label(title, theme.ACCENT)
                 for keys, action in groups[title]:
-                    widgets.label(keys, theme.MUTED, theme.SMALL + 1)
-                    imgui.same_line(132)
+                    widgets.label(keys, theme.AMBER, theme.SMALL + 1)
+                    imgui.same_line(156)
                     widgets.label(action, size=theme.SMALL + 1)
             imgui.end_group()
         imgui.pop_style_var()

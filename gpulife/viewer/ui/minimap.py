@@ -35,7 +35,10 @@ def draw(explorer: Explorer, renderer: Renderer, covered: list[Area]) -> None:
         )
         canvas.add_image(texture, (x, y), (x + width, y + height))
         seen = camera.visible
-        seen = seen._replace(width=min(seen.width, across), height=min(seen.height, down))
+        if seen.width >= across:
+            seen = seen._replace(x=0, width=across)
+        if seen.height >= down:
+            seen = seen._replace(y=0, height=down)
         for part, _ in seen.wrapped(Rect(0, 0, across, down)):
             left, top = x + part.x / across * width, y + part.y / down * height
             right, bottom = x + part.right / across * width, y + part.bottom / down * height

@@ -44,7 +44,7 @@ def draw(commands: Commands, renderer: Renderer, *, pointing: bool) -> None:
         canvas.add_rect(*_corners(camera, cell), packed(theme.ACCENT), thickness=2)
     if pointing and (reason := explanation(explorer)) and _teaching(explorer, lettered):
         _mark_neighbours(canvas, explorer)
-        imgui.set_tooltip(reason)
+        _caption(canvas, camera, camera.cell_at(tools.pointer), reason)
     canvas.pop_clip_rect()
 
 
@@ -75,6 +75,17 @@ def _mark_neighbours(canvas: imgui.DrawList, explorer: Explorer) -> None:
         if live & bit:
             corners = _corners(camera, Rect(x + dx, y + dy, 1, 1))
             canvas.add_rect(*corners, packed(theme.AMBER), thickness=max(2, camera.scale / 14))
+
+
+def _caption(canvas: imgui.DrawList, camera: Camera, cell: Point, text: str) -> None:
+    """Above the cell's neighbours, where it hides none of them; or below, at the board's top."""
+    area, (width, height) = camera.area, imgui.calc_text_size(text)
+    x, y = camera.point_of((cell[0] + 0.5, cell[1] - 1))
+    x = min(max(x - width / 2, area.x + 14), area.x + area.width - width - 14)
+    y += 3 * camera.scale + 14 if y - height - 24 < area.y else -height - 14
+    corners = (x - 10, y - 7), (x + width + 10, y + height + 7)
+    canvas.add_rect_filled(*corners, packed(theme.HOVERED), 6)
+    canvas.add_text((x, y), packed(theme.TEXT), text)
 
 
 def _corners(camera: Camera, cells: Rect) -> tuple[Point, Point]:

@@ -16,6 +16,7 @@ from gpulife.viewer.ui.patterns_tab import PatternsTab
 from gpulife.viewer.ui.renderer import Renderer
 from gpulife.viewer.ui.widgets import command_button
 
+_TICKS_LEFT, _TICK = 74, 25
 _TAB_OF_FIELD = {"search": "Patterns", "generation": "Grid", "cell": "View"}
 _SWITCHES = {
     "Colour by age": ("by_age", "Newborn cells are bright, and survivors turn purple."),
@@ -90,18 +91,22 @@ class Sidebar:
         self._form("rule", "B3/S23, or a name", "Apply", explorer.set_rule)
         ticks = neighbours.ticks(rule)
         birth, survival = ticks or (set(), set())
-        imgui.push_style_var(imgui.StyleVar.ITEM_SPACING, (3, 5))
-        imgui.push_style_var(imgui.StyleVar.FRAME_PADDING, (0, 6))
+        imgui.push_style_var(imgui.StyleVar.ITEM_SPACING, (0, 5))
+        imgui.push_style_var(imgui.StyleVar.FRAME_PADDING, (3, 3))
+        widgets.label("Neighbours", theme.MUTED, theme.SMALL)
+        for count in range(9):
+            imgui.same_line(_TICKS_LEFT + _TICK * count + 7)
+            widgets.label(str(count), theme.MUTED, theme.SMALL)
         for title, counts in (("Birth", birth), ("Survival", survival)):
-            widgets.note(f"{title} with this many live neighbours")
-            width = widgets.share(9)
+            imgui.align_text_to_frame_padding()
+            widgets.label(title)
             for count in range(9):
-                if widgets.choice(f"{count}##{title}", count in counts, (width, 0)):
+                imgui.same_line(_TICKS_LEFT + _TICK * count)
+                if imgui.checkbox(f"##{title} {count}", count in counts)[0]:
                     counts ^= {count}
                     explorer.set_rule(neighbours.from_ticks(birth, survival))
-                imgui.same_line()
-            imgui.new_line()
         imgui.pop_style_var(2)
+        imgui.dummy((0, 0))
         if ticks is None:
             widgets.note("Counts alone cannot describe this rule. Ticking one starts a new rule.")
         widgets.section("Named rules")
@@ -171,7 +176,7 @@ class Sidebar:
         if lessons.scene:
             self._lesson(lessons.scene)
             return
-        widgets.paragraph("New to Life? The tour sets the board up for you, a step at a time.")
+        widgets.prose("New to Life? The tour sets the board up for you, a step at a time.")
         if widgets.choice("Start the tour", True, (-1, 0)):
             lessons.start_tour()
         widgets.section("Things to try")
@@ -185,7 +190,7 @@ class Sidebar:
         imgui.begin_child("words", (0, -imgui.get_frame_height_with_spacing() - 6))
         widgets.note("Something to try" if step is None else f"Step {step + 1} of {steps}")
         widgets.label(scene.title, theme.ACCENT, theme.HEADING)
-        widgets.paragraph(scene.text)
+        widgets.prose(scene.text)
         imgui.end_child()
         size = (widgets.share(2 if step is None else 4), 0)
         if imgui.button("Close", size):

@@ -3,6 +3,7 @@ since ImGui gives a meaning to ## in the caption of a control."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
 from slimgui import imgui
 
@@ -63,9 +64,34 @@ def paragraph(
 ) -> None:
     """Wrapped at `width`, or else at the panel's edge."""
     imgui.push_text_wrap_pos(width and imgui.get_cursor_pos_x() + width)
-    for part in text.split("\n\n"):
-        label(part, colour, size)
+    label(text, colour, size)
     imgui.pop_text_wrap_pos()
+
+
+def prose(text: str, widest: float = 680) -> None:
+    """Longer text, wrapped here because ImGui leaves no space between lines."""
+    width = min(widest, imgui.get_content_region_avail()[0])
+    imgui.push_style_var(imgui.StyleVar.ITEM_SPACING, (0, 4))
+    for line in _wrapped(text, width):
+        if line:
+            imgui.text(line)
+        else:
+            imgui.dummy((0, 4))
+    imgui.pop_style_var()
+
+
+@lru_cache(maxsize=32)
+def _wrapped(text: str, width: float) -> list[str]:
+    lines = []
+    for part in text.split("\n"):
+        line = ""
+        for word in part.split():
+            if line and imgui.calc_text_size(f"{line} {word}")[0] > width:
+                lines.append(line)
+                line = ""
+            line = f"{line} {word}".lstrip()
+        lines.append(line)
+    return lines
 
 
 def note(text: str) -> None:

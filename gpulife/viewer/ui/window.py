@@ -34,8 +34,10 @@ _BUSY_AFTER = 0.2
 
 
 def show(universe: Universe, playing: bool) -> None:
+    # The gl back end must never be called on a thread where the window's context is current.
+    explorer = Explorer(universe, playing=playing)
     with open_display() as display, imgui_context():
-        Window(display, universe, playing).run()
+        Window(display, explorer).run()
 
 
 @contextmanager
@@ -53,9 +55,9 @@ def imgui_context() -> Iterator[None]:
 
 
 class Window:
-    def __init__(self, display: Display, universe: Universe, playing: bool) -> None:
-        self.display = display
-        self.explorer = Explorer(universe, self._board_area(panels=True), playing=playing)
+    def __init__(self, display: Display, explorer: Explorer) -> None:
+        self.display, self.explorer = display, explorer
+        explorer.open_in(self._board_area(panels=True))
         self.commands = Commands(self.explorer, display, Path(typer.get_app_dir("gpulife")))
         self.inputs = Inputs(display, self.commands)
         self._renderer, self._board = Renderer(display.context), Board(display.context)

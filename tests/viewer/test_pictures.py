@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+
+import gpulife
+from gpulife.cells import Rect
+from gpulife.rules import Rule
+from gpulife.viewer import neighbours, pictures
+from gpulife.viewer.ages import OLDEST, Ages
+from gpulife.viewer.pictures import NEWBORN, SURVIVOR, Request
+from gpulife.viewer.region import Region
+
+
+def soup(rule="B3/S23"):
+    universe = gpulife.Universe(128, 128, rule, backend="cpu")
+    universe.randomize(0.4, seed=2)
+    return universe
+
+
+def whole(universe, block):
+    grid = (universe.width, universe.height)
+    return Region(grid, Rect(0, 0, *grid), block)
+
+
+def test_ages_are_exact_at_one_generation_a_frame_while_the_view_moves_across_the_seam():
+    universe, ages, truth = soup(), Ages(), np.zeros((128, 128), int)
+    for generation in range(20):
+        truth = (truth + 1) * universe.to_numpy()
+        region = Region((128, 128), Rect(90 + generation, 0, 64, 128), 1)
+        shown = pictures.take(universe, Request(region, by_age=True), ages).codes >> 4
+        always_in_view = np.arange(110, 154) % 128
+        assert np.array_equal(
+            shown[:, 20 - generation :][:, :44], truth.clip(0, OLDEST)[:, always_in_view]
+        )
+        universe.step()
+
+
+def test_a_blinker_has_a_purple_middle_and_bright_tips(explore):
+    explorer = explore(gpulife.Universe.open("blinker", backend="cpu", size=(64, 64)))
+    explorer.keys("A", *"N" * 12)
+    shown = explorer.simulation.picture
+    colours = [tuple(shown.palette[code]) for code in shown.codes[32, 31:34]]
+    assert colours == [NEWBORN, SURVIVOR, NEWBORN]
+
+
+@pytest.mark.parametrize(("block", "stride"), [(1, 24), (8, 1), (8, 24)])
+def test_ash_is_told_from_churn_when_fast_or_zoomed_out(block, stride):
+    universe, ages = gpulife.Universe(2048, 1024, backend="cpu"), Ages()
+    universe.stamp(soup().to_pattern(), 448, 448)
+    for x in range(1535, 1600, 8):
+        universe.stamp(gpulife.load("blinker"), x, 512)
+    for _ in range(14):
+        shown = pictures.take(universe, Request(whole(universe, block), by_age=True), ages)
+        universe.step(stride)
+    churn, ash = (half[half > 0] for half in np.hsplit(shown.codes >> 4, 2))
+    assert np.median(churn) <= 2
+    assert np.median(ash) >= 9
+
+
+def test_a_lone_glider_is_bright_on_a_huge_grid():
+    universe = gpulife.Universe.open("glider", backend="cpu", size=(65536, 65536))
+    shown = pictures.take(universe, Request(whole(universe, 128)), Ages())
+    assert 4 <= np.count_nonzero(shown.palette[shown.codes][..., 2] > 200) <= 9
+
+
+@pytest.mark.parametrize("rule", ["B3/S23", "B2-a/S12", "B2/S34H", "B013/S2V"])
+def test_the_cells_marked_to_change_are_those_that_do(rule):
+    universe = soup(rule)
+    before = universe.to_numpy()
+    shown = pictures.take(universe, Request(whole(universe, 1), with_next=True), Ages())
+    universe.step()
+    assert np.array_equal(shown.changing, universe.to_numpy() != before)
+
+
+@pytest.mark.parametrize(
+    ("rule", "around", "words"),
+    [
+        ("B3/S23", 0b100_010_000, "alive with 1 neighbour: dies"),
+        ("B3/S23", 0b100_011_000, "alive with 2 neighbours: survives"),
+        ("B3/S23", 0b111_000_000, "dead with 3 neighbours: is born"),
+        ("B3/S23", 0b111_000_111, "dead with 6 neighbours: stays dead"),
+        ("B36/S23", 0b111_000_111, "dead with 6 neighbours: is born"),
+        ("B2-a/S12", 0b110_000_000, "dead with 2 neighbours placed like this: stays dead"),
+        ("B1/SV", 0b111_000_000, "dead with 1 neighbour: is born"),
+    ],
+)
+def test_a_cell_s_fate_is_explained_under_the_current_rule(rule, around, words):
+    assert neighbours.explain(Rule(rule), around) == words
+
+
+def test_tick_boxes_stand_only_for_rules_made_of_counts():
+    assert neighbours.ticks(Rule("highlife")) == ({3, 6}, {2, 3})
+    assert neighbours.from_ticks({2}, set()) == "B2/S"
+    assert [neighbours.ticks(Rule(rule)) for rule in ("tlife", "hexlife")] == [None, None]

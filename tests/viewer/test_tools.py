@@ -1,0 +1,190 @@
+import random
+
+import numpy as np
+import pytest
+
+import gpulife
+from gpulife.cells import Rect
+from gpulife.viewer import entry
+from gpulife.viewer.browser import Browser
+from gpulife.viewer.edits import line
+from gpulife.viewer.prompts import Prompts
+
+GLIDER = gpulife.load("glider")
+
+
+def test_a_click_draws_a_cell_and_a_second_erases_it(explore):
+    explorer = explore()
+    explorer.drag((30, 31))
+    assert explorer.cells == {(30, 31)}
+    explorer.drag((30, 31))
+    assert explorer.cells == set()
+
+
+def test_a_stroke_keeps_to_what_its_first_cell_did(explore):
+    explorer = explore()
+    explorer.drag((25, 30), (30, 30), (27, 30))
+    assert explorer.cells == {(x, 30) for x in range(25, 31)}
+    explorer.drag((28, 30), (40, 30))
+    assert explorer.cells == {(25, 30), (26, 30), (27, 30)}
+
+
+def test_a_fast_stroke_has_no_gaps():
+    chance = random.Random(1)
+    for _ in range(200):
+        start, end = ((chance.randint(-90, 90), chance.randint(-90, 90)) for _ in range(2))
+        [(xs, ys)] = line(start, end, (500, 500)).points()
+        cells = set(zip(xs.tolist(), ys.tolist(), strict=True))
+        assert {start, end} <= cells
+        for x, y in cells - {start, end}:
+            assert sum(max(abs(x - u), abs(y - v)) == 1 for u, v in cells) == 2
+
+
+def test_a_stroke_crosses_the_seam_and_may_lap_a_small_grid(explore):
+    explorer = explore(8)
+    explorer.drag((6, 2), (9, 2))
+    assert explorer.cells == {(6, 2), (7, 2), (0, 2), (1, 2)}
+    explorer.drag((3, -4), (3, 11))
+    assert {(3, y) for y in range(8)} < explorer.cells
+
+
+def test_time_stands_still_during_a_stroke(explore):
+    explorer = explore()
+    explorer.keys("Space")
+    explorer.tools.move((400, 300))
+    explorer.tools.press()
+    explorer.simulation.work()
+    assert explorer.status.generation == 0
+    explorer.tools.release()
+    explorer.simulation.work()
+    assert explorer.status.generation == 1
+
+
+@pytest.mark.parametrize("key", ["M", "W"], ids=["with the hand", "where cells are too small"])
+def test_a_drag_pans_and_draws_nothing(explore, key):
+    explorer = explore(4096)
+    explorer.keys(key)
+    explorer.drag((2048, 2048), (2058, 2043))
+    assert (explorer.camera.x, explorer.camera.y) == pytest.approx((2038, 2053))
+    assert explorer.status.population == 0
+
+
+@pytest.mark.parametrize(
+    ("key", "turn"), [("R", lambda cells: np.rot90(cells, -1)), ("X", np.fliplr), ("Y", np.flipud)]
+)
+def test_a_stamp_turns_and_lands_centred_on_the_pointer_until_esc(explore, key, turn):
+    explorer = explore()
+    explorer.pick(GLIDER)
+    explorer.keys(key)
+    explorer.drag((20, 40))
+    assert np.array_equal(explorer.universe.to_numpy(19, 39, 3, 3), turn(GLIDER.to_numpy()))
+    explorer.keys("Esc")
+    explorer.drag((30, 30))
+    assert explorer.status.population == 6
+
+
+@pytest.mark.parametrize(("answer", "rule"), [("Switch rule", "B36/S23"), ("Keep rule", "B3/S23")])
+def test_a_pattern_from_another_rule_offers_to_switch(explore, answer, rule):
+    explorer = explore()
+    explorer.pick(gpulife.load("replicator"))
+    explorer.answer(answer)
+    assert explorer.universe.rule == rule
+
+
+def test_a_selection_is_cut_as_rle_and_pasted_elsewhere(explore):
+    explorer = explore()
+    explorer.pick(GLIDER)
+    explorer.drag((63, 0))
+    explorer.select((66, 3), (60, -3))
+    assert explorer.tools.selection == Rect(60, -3, 7, 7)
+    explorer.keys("Ctrl+X")
+    assert gpulife.Pattern.from_rle(explorer.clipboard.text) == GLIDER
+    assert explorer.cells == set()
+    explorer.keys("Ctrl+V")
+    explorer.drag((30, 30))
+    assert np.array_equal(explorer.universe.to_numpy(29, 29, 3, 3), GLIDER.to_numpy())
+
+
+def test_a_selection_is_randomised_and_cleared_within_its_edges(explore):
+    explorer = explore()
+    explorer.drag((9, 20))
+    explorer.select((10, 10), (49, 39))
+    explorer.keys("Shift+R")
+    assert explorer.universe.to_numpy(10, 10, 40, 30).sum() == explorer.status.population - 1
+    assert 300 < explorer.status.population < 540
+    explorer.keys("Delete")
+    assert explorer.cells == {(9, 20)}
+
+
+def test_following_keeps_a_glider_in_view(explore):
+    explorer = explore(gpulife.Universe.open("glider", backend="cpu"))
+    explorer.keys("Shift+F")
+    explorer.run_to(2000)
+    explorer.settle()
+    assert explorer.camera.visible.overlap(Rect(*explorer.universe.bounding_box))
+    assert explorer.camera.scale > 8
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        (lambda it: it.set_rule("B9/S23"), "9 is too many"),
+        (lambda it: it.resize(10**7, 10**7), "largest square that fits"),
+        (lambda it: it.resize(0, 5), "at least 1"),
+        (lambda it: it.keys("Ctrl+V"), "holds no pattern"),
+        (lambda it: it.keys("Ctrl+C"), "Nothing is selected"),
+        (lambda it: it.commands.exchange.open(it.folder / "absent.rle"), "no file"),
+        (lambda it: it.commands.exchange.open(it.folder / "bad.rle"), "bad.rle, line 2"),
+        (lambda it: it.commands.exchange.open(it.folder), "Cannot read"),
+        (lambda it: it.commands.exchange.save(it.folder / "no" / "a.rle"), "no folder"),
+        (lambda it: (it.pick(gpulife.Pattern.from_rle("99o!")), it.drag((5, 5))), "at least 99"),
+    ],
+)
+def test_a_fault_shows_a_message_and_leaves_the_universe_as_it_was(explore, tmp_path, fault, words):
+    (tmp_path / "bad.rle").write_text("x = 3, y = 3\nbo$2b?$3o!")
+    explorer = explore(gpulife.Universe.open("glider", backend="cpu", size=(64, 64)))
+    explorer.folder = tmp_path
+    explorer.keys("N", "Space")
+    before = (explorer.universe.digest(), explorer.status)
+    explorer.attempt(lambda: fault(explorer))
+    explorer.settle()
+    assert words in explorer.fault
+    assert (explorer.universe.digest(), explorer.status) == before
+    assert explorer.playback.playing
+
+
+def test_a_file_that_loses_something_says_so(explore, tmp_path):
+    explorer = explore(gpulife.Universe.open("glider", backend="cpu"))
+    explorer.commands.exchange.save(tmp_path / "a.cells")
+    explorer.settle()
+    assert "does not keep" in explorer.prompts.notice.text
+
+
+def test_the_file_dialog_lists_patterns_enters_folders_and_asks_before_replacing(tmp_path):
+    (tmp_path / "more").mkdir()
+    for name in ("b.rle", "A.mc", "notes.pdf", ".hidden.rle", "more/old.rle"):
+        (tmp_path / name).touch()
+    chosen, prompts = [], Prompts()
+    browser = Browser("Save", tmp_path, chosen.append, "universe.rle")
+    assert browser.entries == ["more/", "A.mc", "b.rle"]
+    browser.name = "more"
+    assert not browser.accept(prompts)
+    browser.name = "old"
+    assert browser.accept(prompts)
+    assert chosen == []
+    prompts.answer("Replace it")
+    assert chosen == [tmp_path / "more" / "old.rle"]
+
+
+def test_typed_numbers_may_have_thousands_separators():
+    assert entry.generation(" 1,103 ") == 1103
+    assert [entry.size(text) for text in ("65,536", "30 x 1,000")] == [(65536, 65536), (30, 1000)]
+    texts = ("2,048, -5", "120,345", "7 8")
+    assert [entry.coordinate(text) for text in texts] == [(2048, -5), (120, 345), (7, 8)]
+
+
+@pytest.mark.parametrize("read", [entry.generation, entry.size, entry.coordinate])
+@pytest.mark.parametrize("text", ["", "-3", "1.5", "ten", "9" * 5000])
+def test_other_text_is_refused(read, text):
+    with pytest.raises(gpulife.GpulifeError):
+        read(text)

@@ -1,0 +1,336 @@
+"""The real window, under a real X server, with input from xdotool."""
+
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import gpulife
+from gpulife.picture import BACKGROUND, LIVE
+from gpulife.viewer.lessons import scenes
+from gpulife.viewer.pictures import NEWBORN, SURVIVOR
+from tests.viewer.desktop import PATIENCE, User, environment, eventually, x_server
+
+GREEN, RED = (92, 214, 140), (240, 92, 100)
+ELSEWHERE = (700, 100)  # on the board, and clear of every card
+
+both_backends = pytest.mark.parametrize("backend", ["cpu", "gl"])
+
+
+def small(launch, pattern="blinker", backend="cpu"):
+    """The blinker's cells are (63, 64) to (65, 64)."""
+    return launch("view", pattern, "--size", "128", "--backend", backend)
+
+
+@both_backends
+def test_the_gun_fires_and_a_glider_is_stamped_beside_it(launch, backend):
+    user = launch("view", "--size", "512", "--backend", backend)
+    user.until("status.generation >= 30")
+    user.keys("space", "g")
+    user.enter("120")
+    user.until("status.generation == 120 and not playback.running")
+    assert user.ask("status.population") == 36 + 4 * 5
+
+    user.keys("l")
+    user.enter("glider")
+    user.keys("r")
+    user.click(*user.at(240, 242))
+    user.keys("Escape")
+    user.until("status.population == 61 and tools.pattern is None")
+    turned = gpulife.load("glider").rotate().to_numpy()
+    assert user.ask("universe.to_numpy(239, 241, 3, 3)") == turned.tolist()
+    user.point(*ELSEWHERE)
+    for (y, x), alive in np.ndenumerate(turned):
+        user.sees_colour((239 + x, 241 + y), LIVE if alive else BACKGROUND)
+
+    user.keys("n")
+    user.until("status.generation == 121")
+    user.keys("Return")
+    user.until("status.generation > 125")
+    user.press("Reset")
+    user.until("(status.generation, status.population, playback.running) == (0, 36, False)")
+
+
+@both_backends
+def test_drawing_undo_rules_and_colours(launch, backend):
+    user = small(launch, backend=backend)
+    blinker = {(63, 64), (64, 64), (65, 64)}
+    user.drag(user.at(50, 50), user.at(58, 58))
+    user.has_cells(blinker | {(50 + i, 50 + i) for i in range(9)})
+    user.sees_colour((54, 54), LIVE)
+    user.keys("ctrl+z")
+    user.has_cells(blinker)
+
+    user.keys("p")
+    for cell, colour in {(63, 64): RED, (64, 63): GREEN, (64, 64): LIVE}.items():
+        user.sees_colour(cell, colour)
+    user.point(*user.at(63, 64))
+    user.sees("alive with 1 neighbour: dies")
+    user.point(*ELSEWHERE)
+    user.keys("p", "a", *"n" * 10)
+    user.until("status.generation == 10")
+    user.sees_colour((64, 64), SURVIVOR)
+    user.sees_colour((63, 64), NEWBORN)
+
+    user.press("Rule")
+    user.press("##Birth 6")
+    user.until("universe.rule == 'B36/S23'")
+    user.press("seeds")
+    user.until("status.rule == 'B2/S'")
+    user.fill("rule", "B3/S1")
+    user.keys("n")
+    user.has_cells({(63, 64), (65, 64), (64, 63), (64, 65)})
+
+    user.press("Grid")
+    user.press("Large")
+    user.has_cells({(255, 256), (257, 256), (256, 255), (256, 257)})
+    user.keys("ctrl+q")
+    assert user.process.wait(PATIENCE) == 0
+
+
+def test_moving_about_a_huge_grid(launch):
+    user = launch("view", "glider", "--size", "65536", "--backend", "cpu")
+    place = user.ask("camera.place_at((200, 300))")
+    user.click(200, 300, button=4)
+    user.until("camera.scale > 20 and not camera.moving")
+    assert user.ask("camera.place_at((200, 300))") == pytest.approx(place, abs=1e-6)
+
+    user.keys("w")
+    x, y = user.until("camera.scale < 1 and not camera.moving and camera.area.centre")
+    around = (x - 4, y - 4, x + 4, y + 4)
+    eventually(lambda: np.array(user.screen().crop(around))[..., 2].max() > 200, "a lone glider")
+
+    user.keys("j")
+    user.enter("3, 3")
+    user.until("camera.scale == 8 and not camera.moving")
+    user.drag((300, 300), (380, 340), button=3)
+    user.until("camera.wrapped(camera.cell_at(camera.area.centre)) == (65529, 65534)")
+    user.point(*user.at(65535, 2))
+    user.sees("65,535, 2")
+    before = user.ask("camera.x")
+    user.keys("Right")
+    user.until(f"camera.x > {before}")
+
+    user.press("##minimap")
+    user.until("not camera.moving and abs(camera.x % 65536 - 32768) < 600")
+    user.keys("f")
+    user.until("camera.scale == 16")
+    user.sees_colour((32768, 32769), LIVE)
+    assert user.ask("status.population") == 5
+
+
+def test_the_clipboard_and_files(launch, tmp_path):
+    def clip(*options, **settings):
+        command = ["xclip", "-selection", "clipboard", *options]
+        return subprocess.run(command, env=user.environment, text=True, check=True, **settings)
+
+    def offer(text):
+        clip(input=text, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        user.until(f"window.display.text == {text!r}")
+
+    user = small(launch)
+    user.keys("s")
+    user.drag(user.at(60, 60), user.at(68, 68))
+    user.press("Identify")
+    user.sees("period 2")
+    user.keys("ctrl+c")
+    user.sees("on the clipboard")
+    copied = clip("-o", capture_output=True, timeout=PATIENCE).stdout
+    assert gpulife.Pattern.from_rle(copied) == gpulife.load("blinker")
+
+    offer("dear diary, 100%s")
+    user.keys("ctrl+v")
+    user.sees("clipboard, line 1")
+    offer("#N 100%s ##n\nx = 2, y = 1, rule = B36/S23\n2o!")
+    user.keys("ctrl+v")
+    user.sees("100%s ##n was made for the rule B36/S23")
+    user.press("Switch rule")
+    user.click(*user.at(51, 55))
+    cells = {(50, 55), (51, 55), (63, 64), (64, 64), (65, 64)}
+    user.has_cells(cells)
+
+    offer("pasted name")
+    user.keys("Escape", "ctrl+s", "ctrl+v", "Return")
+    user.sees("Saved")
+    saved = gpulife.load(tmp_path / "pasted name.rle")
+    assert (saved.population, saved.rule) == (5, "B36/S23")
+    user.press("Clear")
+    user.has_cells(set())
+    user.press("File")
+    user.press("Open")
+    user.enter("pasted name.rle")
+    user.has_cells(cells)
+
+    user.keys("ctrl+p")
+    user.enter("shot")
+    user.sees("shot.png")
+    with Image.open(tmp_path / "shot.png") as shot:
+        assert (shot.size, shot.getpixel(user.at(50, 55))) == ((1280, 800), LIVE)
+
+    gpulife.load("acorn").save(tmp_path / "dropped.rle")
+    user.ask("window.inputs.drop(['dropped.rle'])")  # xdotool cannot drag a file
+    user.until("status.population == 7")
+
+
+def test_typing_triggers_no_shortcut_and_faults_change_nothing(launch):
+    user = small(launch)
+    everything = "universe.digest(), universe.generation, repr(explorer.options), playback.speed"
+    before = user.ask(everything)
+    user.press("##search")
+    user.type("n a + h?")
+    user.sees("No pattern matches")
+    user.press("Rule")
+    user.fill("rule", "nap 100%")
+    user.sees("is not a rule")
+    user.press("Grid")
+    user.fill("size", "99,999,999")
+    user.sees("largest square that fits")
+    assert user.ask(everything) == before
+    assert not user.ask("playback.playing or commands.help_open")
+
+    user.fill("generation", "1000000000000000000000")
+    user.sees("whole number")
+    user.press("##size")
+    user.click(*user.at(50, 50))
+    user.keys("n")
+    user.until("status.generation == 1")
+    user.press("Random")
+    user.until("status.population > 1000")
+    user.keys("l")
+    user.enter("glider")
+    user.press("Clear")
+    user.until("status.population == 0")
+    user.click(*user.at(64, 64))
+    user.keys("g")
+    user.enter("999,999,999,999")
+    user.press("Cancel##journey")
+    user.until("status.generation > 0 and not playback.running")
+
+
+def test_resizing_hiding_help_and_closing(launch):
+    user = small(launch)
+    user.keys("question")
+    user.sees("Randomise the selection")
+    user.press("About Life")
+    user.sees("Emergence")
+    user.press("Questions")
+    user.sees("Is it random?")
+    user.keys("Escape")
+    user.xdotool("windowsize", user.window, 900, 560)
+    user.until("camera.area.width < 600")
+    user.sees_colour((64, 64), LIVE)
+    user.keys("Tab")
+    user.until("camera.area == (0, 0, 900, 560)")
+    user.xdotool("windowunmap", "--sync", user.window, "windowmap", "--sync", user.window)
+    user.xdotool("windowmove", user.window, 0, 0, "windowfocus", "--sync", user.window)
+    user.sees_colour((64, 64), LIVE)
+
+    user.click(*user.at(60, 60))
+    user.keys("ctrl+q")
+    user.sees("not saved")
+    user.keys("Escape", "n")
+    user.until("status.generation == 1")
+    user.keys("ctrl+q")
+    user.press("Close anyway")
+    assert user.process.wait(PATIENCE) == 0
+
+
+@both_backends
+def test_every_step_of_the_tour_and_everything_to_try(launch, backend):
+    def check(scene):
+        user.sees(scene.title)
+        user.until(f"commands.lessons.scene.title == {scene.title!r}")
+        user.until(f"status.population and status.rule == {scene.rule!r}")
+        user.until("simulation.picture.region.grid == status.grid")
+        if scene.play:
+            user.until("status.generation > 0")
+        assert not user.ask("prompts.notice and prompts.notice.is_fault")
+
+    user = small(launch, backend=backend)
+    user.press("Take the tour")
+    for scene in scenes("tour"):
+        check(scene)
+        if scene.lettered:
+            user.point(*user.at(31, 31))
+            user.sees("alive with 1 neighbour: dies")
+            user.keys("n")
+            user.has_cells({(32, 31), (32, 32)})
+        if scene.flight:
+            user.until("camera.scale < 1")
+        user.press("Next")
+    for scene in scenes("try"):
+        user.press(scene.title)
+        check(scene)
+        user.press("Close")
+    assert (user.folder / "settings" / "gpulife" / "tour-offered").exists()
+
+
+def test_a_dense_screen_gets_the_same_layout_in_more_pixels(x_tools, tmp_path):
+    with x_server("2560x1600") as display:
+        settings = ["xprop", "-root", "-f", "RESOURCE_MANAGER", "8s", "-set", "RESOURCE_MANAGER"]
+        subprocess.run([*settings, "Xft.dpi: 192"], env=environment(display, tmp_path), check=True)
+        with User(display, tmp_path, "view", "blinker", "--size", "128") as user:
+            assert user.ask("window.display.pixels, window.display.size") == [
+                [2560, 1600],
+                [1280, 800],
+            ]
+            x, y = (2 * along for along in user.at(50, 50))
+            user.click(x, y)
+            user.until("universe.to_numpy(50, 50, 1, 1).any()")
+            eventually(lambda: user.screen().getpixel((x, y)) == LIVE, "the cell on the screen")
+
+
+def test_ctrl_c_in_the_terminal_closes_the_window(launch):
+    user = launch()
+    user.process.send_signal(signal.SIGINT)
+    assert user.process.wait(PATIENCE) == 130
+
+
+def python(code, variables):
+    command = [sys.executable, "-W", "error", "-c", code]
+    return subprocess.run(command, env=variables, capture_output=True, text=True, timeout=PATIENCE)
+
+
+def test_view_returns_the_universe_open_and_can_be_called_again(display, tmp_path):
+    code = """if True:
+        import gpulife
+        from gpulife.viewer.ui.window import Window
+
+        def frame(window, original=Window.frame):
+            original(window)
+            window.explorer.closing = window.explorer.status.generation >= target
+
+        Window.frame = frame
+        universe = gpulife.Universe.open("glider", backend="gl", size=(64, 64))
+        for target in (4, 12):
+            gpulife.view(universe, playing=True)
+            print(universe.generation >= target, universe.population)
+    """
+    result = python(code, environment(display, tmp_path))
+    assert (result.stdout, result.stderr) == ("True 5\nTrue 5\n", "")
+
+
+def test_with_no_display_it_says_so_and_points_to_run(tmp_path):
+    variables = environment("", tmp_path)
+    del variables["DISPLAY"]
+    if sys.platform != "linux":
+        pytest.skip("only on Linux can the display be taken away")
+    result = python("from gpulife.cli import main; main()", variables)
+    assert result.returncode == 1
+    assert "no display" in result.stderr
+    assert "gpulife run" in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+def test_without_slimgui_it_says_so(monkeypatch):
+    monkeypatch.setitem(sys.modules, "slimgui", None)
+    with pytest.raises(gpulife.GpulifeError, match=r"slimgui.*gpulife run"):
+        gpulife.view(gpulife.Universe(8, 8, backend="cpu"))
+
+
+def test_importing_the_viewer_loads_no_graphics(tmp_path):
+    code = "import sys, gpulife.viewer; print({'glfw', 'slimgui', 'moderngl'} & set(sys.modules))"
+    assert python(code, environment("", tmp_path)).stdout == "set()\n"
