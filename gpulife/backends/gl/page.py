@@ -27,8 +27,8 @@ class Page:
     ) -> None:
         self.context, self.cells, self.tiles = context, cells, tiles
         self.size = (ceil_div(cells.width, GROUP), cells.height)
-        self.textures = [_texture(context, owner, self.size, 4, "u4") for _ in range(2)]
-        self.targets = [owned(owner, context.framebuffer([texture])) for texture in self.textures]
+        self.textures = [texture(context, owner, self.size, 4, "u4") for _ in range(2)]
+        self.targets = [owned(owner, context.framebuffer([each])) for each in self.textures]
 
     def clear(self) -> None:
         for target in self.targets:
@@ -60,13 +60,13 @@ class Page:
             padded = np.zeros((size[0] * size[1], 4), np.int32)
             padded[: len(batch)] = batch
             with ExitStack() as owner:
-                listed = _texture(self.context, owner, size, 4, "i4")
+                listed = texture(self.context, owner, size, 4, "i4")
                 listed.write(padded)
-                answers = _texture(self.context, owner, size, 1, "u4")
+                answers = texture(self.context, owner, size, 1, "u4")
                 target = owned(owner, self.context.framebuffer([answers]))
                 own, previous = self.textures[buffer], self.textures[1 - buffer]
-                for unit, texture in enumerate((own, previous, listed)):
-                    texture.use(unit)
+                for unit, each in enumerate((own, previous, listed)):
+                    each.use(unit)
                 set_uniforms(shader, own=0, previous=1, rectangles=2)
                 fill(self.context, target, shader)
                 yield np.frombuffer(target.read(components=1, dtype="u4"), np.uint32)[: len(batch)]
@@ -101,11 +101,11 @@ def fill(context: moderngl.Context, target: moderngl.Framebuffer, shader: modern
         rectangles(context, owner, shader, np.array([[0, 0, *target.size]])).render()
 
 
-def _texture(
+def texture(
     context: moderngl.Context, owner: ExitStack, size: tuple[int, int], channels: int, dtype: str
 ) -> moderngl.Texture:
-    texture = owned(owner, context.texture(size, channels, dtype=dtype))
+    created = owned(owner, context.texture(size, channels, dtype=dtype))
     if context.error == "GL_OUT_OF_MEMORY":  # moderngl does not check
         raise MemoryError
-    texture.filter = (moderngl.NEAREST, moderngl.NEAREST)  # or an integer texture reads as 0
-    return texture
+    created.filter = (moderngl.NEAREST, moderngl.NEAREST)  # or an integer texture reads as 0
+    return created

@@ -1,0 +1,140 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import gpulife as api
+from gpulife.picture import BACKGROUND, LIVE
+from tests.cli.commands import command, gpulife, summary
+
+
+def test_the_r_pentomino_settles_at_116():
+    done = gpulife("run r-pentomino --size 16384 -g 1103")
+    assert "population  116\n" in done.stdout
+    assert "16,384 x 16,384" in done.stdout
+    assert "wrapped" not in done.stderr
+
+
+def test_a_long_run_notes_that_gliders_may_have_wrapped():
+    assert "wrapped" in gpulife("run r-pentomino --size 64 -g 1103 --backend cpu").stderr
+
+
+def test_the_json_keys_are_fixed_and_sleeping_cells_are_not_speed():
+    result = summary("gosper-gun -g 300 --digest")
+    assert list(result) == [
+        *("backend", "device", "rule", "width", "height", "generation", "population", "seed"),
+        *("version", "seconds", "generations_per_second", "cells_per_second", "awake_fraction"),
+        *("stopped", "digest"),
+    ]
+    assert [result[key] for key in ("width", "population", "seed")] == [4096, 86, None]
+    everything = 4096 * 4096 * result["generations_per_second"]
+    assert result["cells_per_second"] == pytest.approx(everything * result["awake_fraction"])
+    assert result["awake_fraction"] < 0.01
+    awake = summary("gosper-gun -g 300 --digest --no-sleep")
+    assert (awake["awake_fraction"], awake["digest"]) == (1, result["digest"])
+
+
+def test_a_drawn_seed_is_reported_and_gives_the_same_soup():
+    first = summary("--random 0.3 --size 200x100 --rule highlife -g 9 --digest")
+    again = summary(
+        f"--random 0.3 --size 200x100 --rule 23/36 -g 9 --digest --seed {first['seed']}"
+    )
+    assert (again["digest"], again["rule"]) == (first["digest"], "B36/S23")
+
+
+def test_a_pattern_on_standard_input_brings_its_rule_and_torus():
+    result = summary("- -g 1", input="x = 2, y = 1, rule = B2/S:T9,7\n2o!")
+    assert [result[key] for key in ("rule", "width", "height", "population")] == ["B2/S", 9, 7, 4]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("glider -g 1 --rule B9/S", "8 neighbours"),
+        ("glider -g 1 --size 0", "--size takes N or WxH"),
+        ("glider -g 1 --random 0.5", "not both"),
+        ("glider", "how long"),
+        ("glidr -g 1", "Did you mean glider"),
+        ("missing.rle -g 1", "no file missing.rle"),
+        ("gosper-gun -g 1 --size 20", "at least 36 x 9"),
+        ("--random nan -g 1", "between 0 and 1"),
+        ("glider -g 1 --backend vulkan", "auto, cuda, gl or cpu"),
+        ("glider -g 1 --size 90000000", "largest square that fits is --size"),
+        ("glider -g 99999999999 -o nowhere/x.rle", "no folder nowhere"),
+        ("glider -g 99999999999 -o x.bmp", "Use .rle"),
+        ("glider -g 99999999 --rule seeds --size 40000 -o x.rle", ".npz"),
+        ("glider -g 1 -o x.png --region 1,2,3", "X,Y,W,H"),
+        ("glider -g 1 -o x.png --plot x.png", "two different outputs"),
+    ],
+)
+def test_bad_input_gets_a_short_message(tmp_path, line, cause):
+    done = gpulife(f"run {line}", tmp_path, check=False)
+    assert cause in done.stderr
+    assert done.stdout == ""
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_warning_is_one_line(tmp_path):
+    (tmp_path / "p.rle").write_text("x = 1, y = 1, rule = B3/S23:P9,9\no!")
+    (line,) = gpulife("convert p.rle p.mc", tmp_path).stderr.splitlines()
+    assert line.startswith("warning: p.rle: its grid :P9,9")
+
+
+def test_until_settled_and_until_steady():
+    outcome = ("outcome", "period", "settled_at")
+    settled = summary("diehard --size 64 -g 1000 --until-settled")
+    assert [settled[key] for key in outcome] == ["died", None, 144]
+    steady = summary("r-pentomino -g 5000 --until-steady")
+    assert [steady[key] for key in outcome] == ["steady", 1, 1200]
+    unsettled = summary("r-pentomino -g 2000 --until-settled")
+    assert [unsettled[key] for key in (*outcome, "generation")] == ["unsettled", None, None, 2000]
+
+
+def test_every_output_of_one_run(tmp_path):
+    outputs = "-o end.rle -o end.png -o run.gif --population p.csv --every 8 --plot p.png"
+    pictures = "--region 16,16,32,32 --image-size 64 --frame-every 4"
+    summary(f"glider --size 64 -g 20 {outputs} {pictures}", tmp_path)
+    end = api.Universe.open(tmp_path / "end.rle", backend="cpu")
+    assert (end.generation, end.bounding_box) == (20, (36, 36, 3, 3))
+    expected = np.array([BACKGROUND, LIVE])[end.to_numpy(16, 16, 32, 32)].repeat(2, 0).repeat(2, 1)
+    assert np.array_equal(Image.open(tmp_path / "end.png").convert("RGB"), expected)
+    with Image.open(tmp_path / "run.gif") as animation:
+        assert animation.n_frames == 6
+        animation.seek(5)
+        assert np.array_equal(animation.convert("RGB"), expected)
+    assert (tmp_path / "p.csv").read_text() == "generation,population\n0,5\n8,5\n16,5\n20,5\n"
+    assert Image.open(tmp_path / "p.png").size == (1200, 675)
+
+
+def test_an_animation_is_bounded(tmp_path):
+    summary("glider --size 16 -g 3000 -o run.gif --frame-every 1 --image-size 16", tmp_path)
+    with Image.open(tmp_path / "run.gif") as animation:
+        assert 250 <= animation.n_frames <= 500
+
+
+def test_a_closed_pipe_is_no_traceback():
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run(command("patterns"), stdout=writer, stderr=subprocess.PIPE, text=True)
+    os.close(writer)
+    assert done.stderr == ""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_a_terminal_gets_a_progress_bar():
+    ours, theirs = os.openpty()
+    process = subprocess.Popen(
+        command("run --backend cpu --time-limit 1000 -g 2400"),
+        stderr=theirs,
+        stdout=subprocess.DEVNULL,
+        env=os.environ | {"TERM": "xterm"},
+    )
+    os.close(theirs)
+    shown = b""
+    while b"of 2,400" not in shown:
+        shown += os.read(ours, 4096)
+    assert process.wait() == 0
+    os.close(ours)

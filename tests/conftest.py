@@ -1,0 +1,54 @@
+import functools
+import os
+import shutil
+import sys
+
+import pytest
+
+from gpulife import GpulifeError, backends
+from gpulife.backends import gl
+from tests.emulation import cupy as emulated_cupy
+
+NO_GPU = "needs a real NVIDIA GPU"
+OPTIONAL = (NO_GPU, "needs the reference folder")
+BACKENDS = ["cpu", "gl", "gl-small-textures", "cuda-emulated", "cuda"]
+
+
+@functools.cache
+def _unavailable(name):
+    try:
+        backends.probe(name)
+    except GpulifeError as error:
+        return f"{NO_GPU}: {error}" if name == "cuda" else str(error)
+    return None
+
+
+@pytest.fixture
+def emulated_cuda(monkeypatch):
+    if sys.platform != "linux" or not shutil.which("g++"):
+        pytest.skip("emulating CUDA needs Linux and g++")
+    monkeypatch.setitem(sys.modules, "cupy", emulated_cupy)
+    return emulated_cupy
+
+
+@pytest.fixture(params=BACKENDS)
+def backend(request, monkeypatch):
+    """The name of each back end in turn."""
+    name, _, variant = request.param.partition("-")
+    if variant == "emulated":
+        request.getfixturevalue("emulated_cuda")
+    elif reason := _unavailable(name):
+        pytest.skip(reason)
+    if variant == "small-textures":  # so that small grids are cut into pages
+        monkeypatch.setattr(gl, "largest_texture", lambda context: 128)
+    return name
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """In CI, a missing component is a failure."""
+    report = yield
+    in_ci = os.environ.get("CI") == "true"
+    if in_ci and report.skipped and not any(reason in str(report.longrepr) for reason in OPTIONAL):
+        report.outcome, report.longrepr = "failed", f"skipped in CI: {report.longrepr}"
+    return report

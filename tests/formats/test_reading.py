@@ -1,0 +1,198 @@
+import contextlib
+import csv
+import gzip
+import random
+import warnings
+from pathlib import Path
+
+import pytest
+
+from gpulife import GpulifeError, Pattern, Universe, formats, load
+from tests import oracle
+
+GLIDER = Pattern.from_numpy(oracle.drawn(".O. ..O OOO"))
+SPELLINGS = {
+    "rle": "#N Glider\n#O Richard Guy\n#C It flies! 3o$\nx = 3, y = 3, rule = B3/S23\nbo$2bo$3o!\n",
+    "bare rle": "bo$2bo$3o",
+    "odd rle": "x=0,y=0,rule=23/3\n5$4.A$\n#C in between!\n5bx$3b\n3\ny2$! after 3o",
+    "forum post": "Look at this one!\nx = 3, y = 3\nbo$2bo$3o!\nNice, no?",
+    "history": "x = 4, y = 3, rule = LifeHistory\nBA$2DC$CEpAB!",
+    "plaintext": "!Name: Glider\n!\n.O\n..O\nOOO\n",
+    "stars": ".*.\n..*\n***",
+    "life 1.05": "#Life 1.05\n#D flies\n#N\n#P -1 -1\n.*\n..*\n#P -1 1\n***\n",
+    "life 1.06": "#Life 1.06\n0 -1\n1 0\n-1 1\n0 1\n1 1\n1 1\n",
+    "macrocell": "[M2] (golly 3.3)\n#R B3/S23\n.*$..*$***$\n4 0 0 0 1\n",
+    "history macrocell": "[M2]\n#R LifeHistory\n"
+    "1 2 1 0 0\n1 0 0 3 0\n1 1 1 0 0\n1 1 0 0 0\n2 1 2 3 4\n",
+    "apgcode": "xq4_456\n",
+}
+AS_SAVED = {
+    "clean": lambda text: text.encode(),
+    "windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "old mac": lambda text: text.replace("\n", "\r").encode(),
+    "indented": lambda text: (
+        b"\n\n" + "".join(f"\t \xa0{line} \n" for line in text.splitlines()).encode()
+    ),
+    "gzipped": lambda text: gzip.compress(text.encode()),
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def from_data(data):
+        path = tmp_path / "pattern.dat"
+        path.write_bytes(data.encode() if isinstance(data, str) else data)
+        return load(path)
+
+    return from_data
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+@pytest.mark.parametrize("saved", AS_SAVED)
+def test_every_format_as_people_save_it(read, spelling, saved):
+    assert read(AS_SAVED[saved](SPELLINGS[spelling])) == GLIDER
+
+
+def test_notes_are_kept_and_a_bad_byte_costs_only_itself(read):
+    pattern = read(b"#N Glider\n#O Andr\xe9\n#C one\n#C two\nbo$2bo$3o!")
+    assert (pattern.name, pattern.author, pattern.comments) == (
+        "Glider",
+        "Andr\ufffd",
+        ("one", "two"),
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "box"),
+    [
+        ("#CXRLE Pos=-12,7 Gen=300\nx = 3, y = 3, rule = B3/S23:T100,51\nbo$2bo$3o!", (38, 32)),
+        ("x = 9, y = 5, rule = B3/S23:T100,51\n$2bo$3bo$b3o!", (47, 24)),
+        ("[M2]\n#R B3/S23:T100,51\n.*$..*$***$\n4 0 0 0 1\n", (50, 26)),
+    ],
+)
+def test_gollys_origin_is_the_centre(read, text, box):
+    universe = Universe.open(read(text), backend="cpu")
+    assert (universe.width, universe.height, universe.bounding_box) == (100, 51, (*box, 3, 3))
+
+
+def test_rule_and_size_each_override_just_their_own(read):
+    pattern = read("#CXRLE Pos=1,2 Gen=300\nx = 1, y = 1, rule = B36/S23:T100\no!")
+    resized = Universe.open(pattern, backend="cpu", size=(20, 30))
+    assert (resized.rule, resized.generation, resized.bounding_box) == (
+        "B36/S23",
+        300,
+        (11, 17, 1, 1),
+    )
+    ruled = Universe.open(pattern, "seeds", "cpu")
+    assert (ruled.rule, ruled.width, ruled.height) == ("B2/S", 100, 100)
+
+
+@pytest.mark.parametrize(
+    ("rule", "cells", "warning"),
+    [
+        ("B3/S23:P20,20", "o!", "plane"),
+        ("B3/S23:K20*,20", "o!", "Klein"),
+        ("B3/S23:T0,20", "o!", "endless"),
+        ("B3/S23:T30+5,20", "o!", "shifted"),
+        ("B3/S23:T4,4", "9o!", "5 live cells lie outside"),
+        ("LifeHistory", "AF!", "state 6"),
+        ("B3/S23", "o!\nx = 1, y = 1\no!", "more than one"),
+    ],
+)
+def test_a_different_meaning_than_in_golly_warns(read, rule, cells, warning):
+    with pytest.warns(UserWarning, match=warning):
+        assert read(f"x = 0, y = 0, rule = {rule}\n{cells}").population
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ("#C\nx = 3, y = 3\nbo$\n2bz!", r"pattern.dat, line 4: 'z' does not belong"),
+        ("x = 3, y = 3\nAB!", "line 2: 'B' is a cell of a rule with more than two states"),
+        ("x = three\no!", "line 1: .* is not a header"),
+        ("#C\nx = 1, y = 1, rule = /2/3\no!", "line 2: .*Generations"),
+        ("#CXRLE Pos=1\no!", "line 1"),
+        ("!Name: x\n.O\n.?", r"line 3: '\?' is not a cell"),
+        ("#Life 1.06\n1 2\n3 4.5", "line 3"),
+        ("[M2]\n*$\n4 0 0 0 2", "line 3: a node's children"),
+        ("xs5_33", "population, which is 4"),
+        ("", "holds no pattern"),
+        ("<!DOCTYPE html>", "web page"),
+        ("o!".encode("utf-16"), "UTF-16"),
+        (gzip.compress(b"o!")[:-3], "damaged gzip"),
+        (f"x = 1, y = 1\n{10**18}o!", "line 2: a run is too long"),
+        (f"x = 1, y = 1\n\n{10**12}o!", "line 3: .* live cells, the limit"),
+        (f"{9 * 10**14}b" * 20_000 + "o!", "cells across, the limit"),
+        ("[M2]\n*$\n" + "".join(f"{n + 3} {n} {n} {n} {n}\n" for n in range(1, 51)), "live cells"),
+        (
+            "[M2]\n*$\n4 1 0 0 0\n5 2 0 0 0\n"
+            + "".join(f"{n + 3} {n} {n} {n} {n}\n" for n in range(3, 18)),
+            "places",
+        ),
+        ("[M2]\n*$\n" + "".join(f"{n + 3} {n} 0 0 0\n" for n in range(1, 99)), "levels deep"),
+    ],
+    ids=lambda value: ascii(value)[:24],
+)
+def test_what_cannot_load_is_refused_with_its_line_and_cause(read, data, message):
+    with pytest.raises(GpulifeError, match=message):
+        read(data)
+
+
+def test_a_gzip_bomb_is_refused(read):
+    with pytest.raises(GpulifeError, match="GiB of text, the limit"):
+        read(gzip.compress(b" " * (1 << 24)) * 1000)
+
+
+def test_a_huge_sparse_pattern_loads_and_says_what_grid_it_needs():
+    pattern = Pattern.from_rle("o66b" * 283_214 + "o!")
+    assert (pattern.population, pattern.width) == (283_215, 18_975_339)
+    with pytest.raises(GpulifeError, match="at least 18,975,339 x 1"):
+        Universe(64, 64, backend="cpu").stamp(pattern)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_a_mangled_file_gives_a_pattern_or_a_gpulife_error(spelling):
+    generator = random.Random(spelling)
+    scraps = [
+        *"0123456789bo$!#.*-=,: \nxyzpAFO\0\u0663\xb2\x1c\ud800",
+        "9" * 17,
+        "9" * 5000,
+        ":T3",
+        "#P",
+        "#R",
+        "#G",
+        "#CXRLE Pos=9,9",
+    ]
+    for _ in range(1500):
+        text = SPELLINGS[spelling]
+        for _ in range(generator.randint(1, 4)):
+            at = generator.randrange(len(text) + 1)
+            text = text[:at] + generator.choice(["", *scraps]) + text[at + generator.randrange(4) :]
+        with contextlib.suppress(GpulifeError):
+            pattern = Pattern(formats.read_text(text, "mangled"))
+            if pattern.population < 1000:
+                assert Pattern.from_rle(pattern.to_rle()) == pattern
+
+
+def test_the_reference_corpus():
+    corpus = Path(__file__).parents[3] / "shared" / "corpus"
+    if not corpus.exists():
+        pytest.skip("needs the reference folder")
+    for row in csv.DictReader((corpus / "expected.tsv").read_text().splitlines(), delimiter="\t"):
+        path = corpus / "files" / row["file"]
+        if row["outcome"] == "refuse":
+            with pytest.raises(GpulifeError, match="Generations"):
+                load(path)
+            continue
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            pattern = load(path)
+        found = {name: getattr(pattern, name) for name in ("width", "height", "population")}
+        found["outcome"] = "warn" if caught else "load"
+        if row["population_at_48"]:
+            with Universe.open(pattern, backend="cpu") as universe:
+                universe.step(48)
+                found["population_at_48"] = universe.population
+        assert pattern.rule == row["rule"].partition(":")[0], path.name
+        assert all(row[name] in ("", str(value)) for name, value in found.items()), path.name

@@ -1,0 +1,111 @@
+import pytest
+
+from gpulife import GpulifeError, Pattern, Universe, identify, load, settle
+
+
+def opened(name, side):
+    return Universe.open(name, backend="cpu", size=(side, side))
+
+
+@pytest.mark.parametrize(
+    ("name", "side", "outcome", "period", "onset"),
+    [
+        ("diehard", 64, "died", None, 130),
+        ("block", 4096, "still", 1, 0),
+        ("blinker", 64, "repeats", 2, 0),
+        ("tumbler", 64, "repeats", 14, 0),
+        ("line-of-10", 64, "repeats", 15, 2),
+        ("arch", 256, "repeats", 2, 173),
+        ("glider", 100, "repeats", 400, 0),
+    ],
+)
+def test_settling_is_found_within_an_interval(name, side, outcome, period, onset):
+    settled = settle(opened(name, side), 10_000)
+    assert (settled.outcome, settled.period) == (outcome, period)
+    assert onset <= settled.settled_at <= onset + 24
+
+
+def test_a_constant_population_is_no_repeat():
+    universe = opened("glider", 4096)
+    assert settle(universe, 1000).outcome == "unsettled"
+    assert universe.generation == 1000
+
+
+def test_escaping_gliders_do_not_put_off_a_steady_population():
+    universe = opened("r-pentomino", 16384)
+    settled = settle(universe, 10_000, steady=True)
+    assert (settled.outcome, settled.period, settled.settled_at) == ("steady", 1, 1200)
+    assert universe.population == 116
+
+
+def test_a_settled_universe_is_at_the_generation_that_it_says():
+    universe, plain = opened("tumbler", 64), opened("tumbler", 64)
+    settle(universe, 1000)
+    plain.step(universe.generation)
+    assert universe.digest() == plain.digest()
+
+
+def test_under_b0_an_empty_universe_has_not_died():
+    assert settle(Universe(16, 16, "B0/S", "cpu"), 100).period == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("block", {"kind": "still life", "apgcode": "xs4_33", "proved": True}),
+        ("blinker", {"kind": "oscillator", "period": 2, "apgcode": "xp2_7"}),
+        ("pentadecathlon", {"period": 15, "apgcode": "xp15_4r4z4r4"}),
+        (
+            "glider",
+            {"kind": "spaceship", "period": 4, "displacement": (1, 1), "apgcode": "xq4_153"},
+        ),
+        ("lwss", {"period": 4, "displacement": (2, 0), "apgcode": "xq4_6frc"}),
+        ("gosper-gun", {"kind": "gun", "period": 30, "proved": False}),
+        ("simkin-gun", {"kind": "gun", "period": 120}),
+        ("diehard", {"kind": "dies", "lifespan": 130, "final_population": 0}),
+        ("arch", {"kind": "methuselah", "lifespan": 173, "final_population": 55, "proved": True}),
+        ("r-pentomino", {"kind": "methuselah", "lifespan": 1103, "final_population": 116}),
+        ("acorn", {"lifespan": 5206, "final_population": 633}),
+        ("rabbits", {"lifespan": 17331, "final_population": 1744}),
+        ("switch-engine", {"kind": "growing"}),
+    ],
+)
+def test_identify(name, expected):
+    identity = identify(load(name))
+    assert {field: getattr(identity, field) for field in expected} == expected
+
+
+def test_the_apgcode_of_a_pattern_loads_as_that_pattern():
+    for name in ("pulsar", "copperhead", "queen-bee-shuttle", "eater"):
+        code = identify(load(name)).apgcode
+        assert identify(load(code)).apgcode == code
+
+
+def test_a_change_that_keeps_the_population_still_counts():
+    identity = identify(Pattern.from_rle("3o$3o!"))  # six cells, then a beehive of six
+    assert (identity.kind, identity.lifespan) == ("methuselah", 1)
+
+
+def test_gliders_that_will_meet_have_not_settled():
+    universe = Universe(1000, 1000, backend="cpu")
+    universe.stamp(load("glider"), 100, 100)
+    universe.stamp(load("glider").rotate(2), 700, 701)
+    assert identify(universe.to_pattern(0, 0, 900, 900)).lifespan > 1000
+
+
+def test_it_says_unknown_sooner_than_guess():
+    identity = identify(load("acorn"), 1000)
+    assert (identity.kind, identity.generations) == ("unknown", 1000)
+
+
+def test_a_pattern_is_judged_on_its_own_torus():
+    ring = "x = 8, y = 1, rule = B3/S23{}\n8o!"
+    assert (
+        identify(Pattern.from_rle(ring.format(":T8,2"))).kind
+        != identify(Pattern.from_rle(ring.format(""))).kind
+    )
+
+
+def test_b0_has_no_infinite_plane():
+    with pytest.raises(GpulifeError, match="torus"):
+        identify(Pattern.from_rle("x = 1, y = 1, rule = B0/S\no!"))

@@ -1,0 +1,114 @@
+"""Under a real mpiexec, any number of ranks gives what one process gives."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import psutil
+import pytest
+
+from gpulife import Universe
+from tests import mpi_program
+from tests.cli.commands import command, gpulife, summary, wait_for
+
+ROOT = Path(__file__).parents[1]
+MPIEXEC = shutil.which("mpiexec", path=f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}")
+pytestmark = pytest.mark.skipif(not (MPIEXEC and find_spec("mpi4py")), reason="needs MPI")
+
+
+def ranks(count):
+    return [MPIEXEC, "-n", str(count)]
+
+
+def python(count, *arguments, path=ROOT):
+    return subprocess.run(
+        [*ranks(count), sys.executable, *arguments],
+        env=os.environ | {"PYTHONPATH": str(path)},
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+
+
+@pytest.mark.parametrize("backend", ["cpu", "gl", "cuda-emulated"], indirect=True)
+@pytest.mark.parametrize("count", [1, 2, 3, 5])
+def test_ranks_agree_with_one_process(tmp_path, backend, count):
+    path = f"{ROOT}{os.pathsep}{ROOT / 'tests' / 'emulation'}"
+    done = python(count, "-m", "tests.mpi_program", backend, tmp_path, path=path)
+    assert done.returncode == 0, done.stderr
+    alone = tmp_path / "alone"
+    alone.mkdir()
+    assert json.loads(done.stdout) == json.loads(
+        json.dumps(mpi_program.observe("cpu", alone, None))
+    )
+
+
+def test_a_checkpoint_from_three_ranks_resumes_on_two_and_opens_without_mpi(tmp_path):
+    soup = "--random 0.5 --size 300x205 --checkpoint c.npz --digest"
+    first = summary(
+        f"{soup} -g 50 --mpi -o end.png --population p.csv", tmp_path, launcher=ranks(3)
+    )
+    second = summary(f"{soup} -g 90 --mpi --population p.csv", tmp_path, launcher=ranks(2))
+    alone = summary(
+        f"--random 0.5 --size 300x205 --seed {first['seed']} -g 90 --digest --population a.csv",
+        tmp_path,
+    )
+    assert (
+        second["digest"]
+        == alone["digest"]
+        == Universe.open(tmp_path / "c.npz", backend="cpu").digest()
+    )
+    assert (tmp_path / "p.csv").read_text() == (tmp_path / "a.csv").read_text()
+
+
+def test_bench():
+    done = gpulife("bench --mpi --size 300 --backend cpu --json", launcher=ranks(2))
+    assert json.loads(done.stdout)[0]["device"].startswith("2 ranks")
+
+
+def test_too_many_ranks_is_one_clear_error():
+    done = gpulife("run --mpi --size 9x2 -g 1", launcher=ranks(3), check=False)
+    assert done.stderr.count("3 ranks cannot share 2 rows") == 1
+
+
+def test_without_the_flag_it_warns():
+    assert "without --mpi" in gpulife("run block -g 1 --backend cpu", launcher=ranks(2)).stderr
+
+
+def test_without_mpi4py_it_says_what_to_install(tmp_path):
+    (tmp_path / "mpi4py.py").write_text("raise ImportError('no mpi4py')")
+    assert (
+        "mpi extra"
+        in gpulife("run --mpi -g 1", check=False, env={"PYTHONPATH": str(tmp_path)}).stderr
+    )
+
+
+def test_an_error_on_one_rank_ends_the_job():
+    program = """if True:
+        from mpi4py import MPI
+        import gpulife
+        universe = gpulife.Universe(64, 64, backend="cpu", comm=MPI.COMM_WORLD)
+        universe.step(1 if MPI.COMM_WORLD.rank == 0 else -1)
+    """
+    done = python(2, "-c", program)
+    assert done.returncode != 0
+    assert "must be at least 0" in done.stderr
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_to_one_rank_ends_the_job_and_leaves_a_whole_checkpoint(tmp_path, stop):
+    line = "run --mpi --size 500 --seed 1 -g 1000000000 --backend cpu --checkpoint c.npz"
+    job = subprocess.Popen([*ranks(2), *command(f"{line} --checkpoint-every 0")], cwd=tmp_path)
+    wait_for((tmp_path / "c.npz").exists, job)
+    psutil.Process(job.pid).children(recursive=True)[-1].send_signal(stop)
+    assert job.wait(100) != 0
+    saved = Universe.open(tmp_path / "c.npz", backend="cpu")
+    alone = Universe(500, 500, backend="cpu")
+    alone.randomize(seed=1)
+    alone.step(saved.generation)
+    assert saved.digest() == alone.digest()
