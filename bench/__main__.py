@@ -1,0 +1,86 @@
+"""gpulife beside its peers, as a table and a plot.
+
+python -m bench [--rounds N]        needs bgolly, from Golly; takes about ten minutes
+"""
+
+import argparse
+import statistics
+import tempfile
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from bench import RESULTS, contenders
+from bench.contenders import Work
+from bench.timing import Contender, race, speedup, table
+from gpulife import GpulifeError, backends
+
+GOLLY = "bgolly QuickLife"
+
+
+def working_backends() -> list[str]:
+    names = []
+    for name in backends.NAMES:
+        try:
+            print(f"{name}: {backends.probe(name)[1].name}")
+            names.append(name)
+        except GpulifeError as error:
+            print(f"{name}: {error}")
+    return names
+
+
+def heats(folder: Path) -> list[tuple[Work, str, dict[str, Contender]]]:
+    """Each piece of work, the peer that the ratios are to, and all contenders."""
+    names = working_backends()
+    soup, short = Work("soup", 4096, 256), Work("soup", 4096, 24)
+    on_soup = {f"gpulife {name}": contenders.gpulife(soup, name) for name in names}
+    on_soup[GOLLY] = contenders.bgolly(soup, "QuickLife", folder)
+    if "cuda" in names:
+        on_soup["CUDA, a byte a cell"] = contenders.cuda_baseline(soup, "step_bytes")
+        on_soup["CUDA, packed, 1 a pass"] = contenders.cuda_baseline(soup, "step_bits")
+    slow = {f"gpulife {name}": contenders.gpulife(short, name) for name in names}
+    slow["NumPy, a byte a cell"] = contenders.plain_numpy(short)
+    if "gl" in names:
+        slow["shader, a byte a cell"] = contenders.byte_shader(short)
+    result = [(soup, GOLLY, on_soup), (short, list(slow)[-1], slow)]
+    for start in ("gosper-gun", "r-pentomino"):
+        work = Work(start, 65536, 100_000)
+        sparse = {
+            f"gpulife {n}": contenders.gpulife(work, n, sleep=True) for n in names if n != "gl"
+        }
+        sparse[GOLLY] = contenders.bgolly(work, "QuickLife", folder)
+        sparse["bgolly HashLife, on the plane"] = contenders.bgolly(
+            work, "HashLife", folder, torus=False
+        )
+        result.append((work, GOLLY, sparse))
+    return result
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=3)
+    rounds = parser.parse_args().rounds
+    figure, rows = Figure(figsize=(9, 9), layout="constrained"), []
+    with tempfile.TemporaryDirectory() as folder:
+        for axes, (work, peer, field) in zip(figure.subplots(4), heats(Path(folder)), strict=True):
+            # HashLife can take less time than the noise in starting a process.
+            times = {
+                name: [max(s, 1e-3) for s in each] for name, each in race(field, rounds).items()
+            }
+            ratios = {name: speedup(seconds, times[peer]) for name, seconds in times.items()}
+            for name, seconds in times.items():
+                median = statistics.median(seconds)
+                rate = f"{work.updates / median / 1e9:.3g} G" if work.start == "soup" else ""
+                rows.append((work, name, f"{median:.3g}", rate, f"{ratios[name]:,.3g} x {peer}"))
+            axes.bar_label(axes.barh(list(ratios), list(ratios.values()), log=True), fmt="{:,.1f}")
+            axes.set(title=str(work), xlabel=f"speed relative to {peer}")
+            axes.invert_yaxis()
+    print("\n" + table(("work", "contender", "seconds", "cell updates/s", "speed"), rows))
+    print("On the infinite plane HashLife skips repeated work, and wins on regular patterns.")
+    RESULTS.mkdir(exist_ok=True)
+    figure.savefig(RESULTS / "peers.png")
+    print(f"The plot is {RESULTS / 'peers.png'}.")
+
+
+if __name__ == "__main__":
+    main()

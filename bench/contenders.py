@@ -1,0 +1,142 @@
+"""gpulife and its peers, each set up to do the same work again and again."""
+
+import subprocess
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from bench.timing import Contender, Run, timed
+from gpulife import Universe, load, shaders
+from gpulife.backends.cuda.kernels import compile_kernels
+from gpulife.backends.gl import context
+from gpulife.backends.gl.page import owned, rectangles, set_uniforms, texture
+from gpulife.cells import pack
+
+
+class Work(NamedTuple):
+    start: str  # "soup", or a built-in pattern
+    side: int
+    generations: int
+    rule: str = "B3/S23"
+
+    def __str__(self) -> str:
+        return f"{self.start}, {self.side:,}², {self.generations:,} generations"
+
+    @property
+    def updates(self) -> int:
+        return self.side**2 * self.generations
+
+    def universe(self, backend: str = "cpu", sleep: bool = True) -> Universe:
+        universe = Universe(self.side, self.side, self.rule, backend, sleep=sleep)
+        if self.start == "soup":
+            universe.randomize(0.5, seed=1)
+        else:
+            universe.stamp(load(self.start))
+        return universe
+
+    def cells(self) -> np.ndarray:
+        with self.universe() as universe:
+            return universe.to_numpy()
+
+
+def gpulife(work: Work, backend: str, sleep: bool = False) -> Contender:
+    def run() -> Run:
+        with work.universe(backend, sleep) as universe:
+            return Run(timed(lambda: universe.step(work.generations)), universe.population)
+
+    return run
+
+
+def bgolly(work: Work, algorithm: str, folder: Path, torus: bool = True) -> Contender:
+    """The time to load the file is subtracted. The population comes from a run of its own."""
+    start, end = folder / f"{work.start}-{algorithm}-{torus}.rle", folder / "end.rle"
+    with work.universe() as universe:
+        (universe if torus else load(work.start)).save(start)
+
+    def golly(generations: int, *options: str) -> None:
+        command = ["bgolly", "-q", "-q", "-a", algorithm, "-m", str(generations), *options]
+        subprocess.run([*command, str(start)], check=True, capture_output=True)
+
+    # HashLife is only fast in long strides, and only without a torus's edges.
+    stride = [] if torus else ["-i", str(work.generations)]
+    golly(work.generations, *stride, "-o", str(end))
+    population = load(end).population
+
+    def run() -> Run:
+        return Run(
+            timed(lambda: golly(work.generations, *stride)) - timed(lambda: golly(0)), population
+        )
+
+    return run
+
+
+def plain_numpy(work: Work) -> Contender:
+    start = work.cells()
+
+    def run() -> Run:
+        cells = start.copy()
+
+        def evolve() -> None:
+            for _ in range(work.generations):
+                rows = cells + np.roll(cells, 1, 0) + np.roll(cells, -1, 0)
+                total = rows + np.roll(rows, 1, 1) + np.roll(rows, -1, 1)
+                cells[:] = (total == 3) | (cells & (total == 4))
+
+        return Run(timed(evolve), int(cells.sum()))
+
+    return run
+
+
+def byte_shader(work: Work) -> Contender:
+    start, size = work.cells(), (work.side, work.side)
+
+    def run() -> Run:
+        with context.current() as gl, ExitStack() as owner:
+            program = gl.program(
+                shaders.glsl("gl/rectangles.vert"), shaders.glsl("bench/bytes.frag")
+            )
+            owner.callback(program.release)
+            set_uniforms(program, size=size, cells=0)
+            textures = [texture(gl, owner, size, 1, "u1") for _ in range(2)]
+            targets = [owned(owner, gl.framebuffer([each])) for each in textures]
+            quad = rectangles(gl, owner, program, np.array([[0, 0, *size]]))
+
+            def evolve(generations: int) -> None:
+                for generation in range(generations):
+                    textures[generation % 2].use(0)
+                    targets[1 - generation % 2].use()
+                    quad.render()
+                gl.finish()
+
+            textures[0].write(start)
+            evolve(1)  # compiles, and leaves the start as it is
+            seconds = timed(lambda: evolve(work.generations))
+            end = np.frombuffer(textures[work.generations % 2].read(), np.uint8)
+        return Run(seconds, int(end.sum()))
+
+    return run
+
+
+def cuda_baseline(work: Work, kernel: str) -> Contender:
+    """`kernel` is step_bytes or step_bits."""
+    import cupy
+
+    step = compile_kernels(cupy, shaders.source("cuda/layout.cu", "bench/baselines.cu"))[kernel]
+    start = work.cells() if kernel == "step_bytes" else pack(work.cells()).view(np.uint32)
+
+    def run() -> Run:
+        buffers = [cupy.asarray(start), cupy.empty(start.shape, start.dtype)]
+        launches = [step.typed(*pair, work.side) for pair in (buffers, buffers[::-1])]
+
+        def evolve(generations: int) -> None:
+            for generation in range(generations):
+                step.launch(start.size, launches[generation % 2])
+            cupy.cuda.get_current_stream().synchronize()
+
+        evolve(1)
+        seconds = timed(lambda: evolve(work.generations))
+        return Run(seconds, int(np.bitwise_count(buffers[work.generations % 2].get()).sum()))
+
+    return run
