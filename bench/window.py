@@ -122,7 +122,7 @@ def paused_soup(window: TimedWindow) -> None:
     window.explorer.playback.speed, window.explorer.playback.playing = SPEEDS[-1], True
     with window.roaming(1 / 7):
         rate = window.frames_a_second(3)
-    report("pan and zoom that soup at full speed", rate, "frames/s", 20)
+    report("pan and zoom that soup at full speed", rate, "frames/s", 30)
 
 
 def gun(window: TimedWindow) -> None:

@@ -44,11 +44,10 @@ class Ages:
         exact = region.block == last.region.block == 1 and generation == last.generation + 1
         earlier = self._comparable(region, generation)
         if exact or generation == last.generation or earlier is None:
-            return last.region.carry(last.ages, region, counts.shape) + np.uint8(exact)
+            return np.asarray(last.region.carry(last.ages, region, counts.shape) + int(exact))
         ages = earlier.region.carry(earlier.ages, region, counts.shape)
-        ages = ages + np.uint8(1 if earlier is last else 2)
-        ages *= earlier.region.carry(earlier.counts, region, counts.shape) == counts
-        return ages
+        same = earlier.region.carry(earlier.counts, region, counts.shape) == counts
+        return np.asarray((ages + (1 if earlier is last else 2)) * same)
 
     def _comparable(self, region: Region, generation: int) -> _Look | None:
         alike = [look for look in reversed(self._looks) if look.region.block == region.block]

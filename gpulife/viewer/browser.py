@@ -32,7 +32,9 @@ class Browser:
         suffixes = (".png",) if self._suffix == ".png" else PATTERN_FILES
         try:
             with os.scandir(folder) as listing:
-                found = [(entry.is_file(), entry.name) for entry in listing if entry.name[0] != "."]
+                found = [
+                    (not entry.is_dir(), entry.name) for entry in listing if entry.name[0] != "."
+                ]
         except OSError as error:
             self.problem = f"Cannot list {folder}: {error.strerror}."
             return

@@ -241,12 +241,21 @@ class Explorer:
 
     def pick(self, pattern: Pattern) -> None:
         """Puts a pattern on the pointer, ready to stamp."""
-        self.tools.pattern = pattern
-        if pattern.rule != self.status.rule:
+
+        def take() -> None:
+            self.tools.pattern = pattern
+
+        def switch() -> None:
+            self.set_rule(pattern.rule)
+            take()
+
+        if pattern.rule == self.status.rule:
+            take()
+        else:
             self.prompts.question = Question(
-                f"{pattern.name or 'This pattern'} was made for the rule {pattern.rule}, "
+                f"{pattern.name[:200] or 'This pattern'} was made for the rule {pattern.rule}, "
                 f"and this universe runs {self.status.rule}.",
-                {"Switch rule": lambda: self.set_rule(pattern.rule), "Keep rule": lambda: None},
+                {"Switch rule": switch, "Keep rule": take},
             )
 
     def escape(self) -> None:

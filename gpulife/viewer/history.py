@@ -31,6 +31,7 @@ class Patch:
     """Edits that put some rectangles back, for a universe too full to keep whole."""
 
     edits: tuple[Edit, ...]
+    generation: int
 
     @property
     def size(self) -> int:

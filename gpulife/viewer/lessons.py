@@ -18,7 +18,7 @@ from gpulife.viewer.recipe import Recipe
 from gpulife.viewer.tools import Tool
 from gpulife.viewer.world import World
 
-_FLIGHT_PACE = 4.0
+_FLIGHT_PACE = 5.0
 _ALWAYS_FITS = 4096
 
 

@@ -36,13 +36,6 @@ class Region(NamedTuple):
             for axis, side in enumerate(self.grid)
         )
 
-    def index_of(self, cell: tuple[int, int]) -> tuple[int, int] | None:
-        """The [row, column] of a cell's block, if the region holds it."""
-        x, y = ((cell[axis] - self.rect[axis]) % side for axis, side in enumerate(self.grid))
-        if x >= self.rect.width or y >= self.rect.height:
-            return None
-        return y // self.block, x // self.block
-
     def carry(self, values: NDArray[Any], other: "Region", shape: tuple[int, ...]) -> NDArray[Any]:
         """This region's values as `other` would lay them out, with 0 where it has none."""
         if other == self:

@@ -23,7 +23,7 @@ Result = TypeVar("Result")
 
 _SLICE = 0.025  # seconds of stepping between looks at the jobs
 _SHORTEST_FRAME = 1 / 75
-_STEPPING_PER_PICTURE = 7  # times the picture's own cost, when stepping wants all the time
+_STEPPING_PER_PICTURE = 9  # times the picture's own cost, when stepping wants all the time
 _STEPPING_PER_OVERVIEW = 40
 
 

@@ -62,7 +62,7 @@ class World:
             return
         edit, past = stroke.kind.of(cells), self.history.past
         if past and isinstance(past[-1], Patch):
-            past[-1] = Patch(restoring(self.universe, edit.rect) + past[-1].edits)
+            past[-1] = replace(past[-1], edits=restoring(self.universe, edit.rect) + past[-1].edits)
         self._apply(edit)
 
     def set_rule(self, rule: str) -> None:
@@ -146,13 +146,16 @@ class World:
         rects = dict.fromkeys(edit.rect for edit in edits)
         if not self.can_patch(*rects):
             return self._moment()
-        return Patch(tuple(edit for rect in rects for edit in restoring(self.universe, rect)))
+        edits = tuple(edit for rect in rects for edit in restoring(self.universe, rect))
+        return Patch(edits, self.universe.generation)
 
     def _carry_out(self, entry: Entry) -> Entry:
         if isinstance(entry, Moment):
             present = self._moment()
             self._restore(entry)
             return present
+        if entry.generation > self.universe.generation:  # it belongs to a run that was given up
+            return entry
         reversal = self._reversal(entry.edits)
         for edit in entry.edits:
             self._apply(edit)

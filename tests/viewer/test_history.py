@@ -82,7 +82,7 @@ def test_a_new_edit_ends_what_could_be_redone(explore):
 
 def test_the_history_drops_its_oldest_entries_to_stay_within_its_memory():
     history = History(most_bytes=10_000)
-    entries = [Patch((Wipe(Rect(x, 0, 1, 1)),)) for x in range(50)]
+    entries = [Patch((Wipe(Rect(x, 0, 1, 1)),), 0) for x in range(50)]
     for entry in entries:
         history.record(entry)
     assert history.size <= 10_000
@@ -144,6 +144,7 @@ def test_the_edits_at_the_start_do_not_pile_up(monkeypatch):
 @pytest.mark.usefixtures("crowded")
 def test_what_undo_could_not_bring_back_is_asked_about_first(explore):
     explorer = explore(soup())
+    start = state(explorer)
     explorer.run_to(2)
     explorer.drag((20, 20), (60, 20))
     drawn = state(explorer)
@@ -153,6 +154,8 @@ def test_what_undo_could_not_bring_back_is_asked_about_first(explore):
     explorer.keys("Ctrl+N")
     explorer.answer("Discard it")
     assert explorer.status.population == 0
+    explorer.keys("Ctrl+Z", "Ctrl+Z")
+    assert state(explorer) == start
 
 
 def test_closing_asks_only_about_drawing_that_is_not_saved(explore, tmp_path):

@@ -4,6 +4,7 @@ import pytest
 
 import gpulife
 from gpulife.viewer.lessons import scenes
+from tests.viewer.desktop import ROOT
 
 SCENES = {scene.title: scene for scene in scenes("tour") + scenes("try")}
 
@@ -89,6 +90,12 @@ def test_a_lesson_can_be_undone(explore):
     explorer.keys("Esc", "Ctrl+Z")
     assert (explorer.cells, explorer.status.grid) == (drawn, (100, 100))
     assert explorer.status.rule == "B3/S23"
+
+
+def test_the_page_of_controls_lists_every_key(explore):
+    page = (ROOT / "docs" / "window.md").read_text(encoding="utf-8")
+    keys = [key for command in explore().commands.by_label.values() for key in command.keys]
+    assert [key for key in keys if f"`{key.replace('Cmd', 'Ctrl')}`" not in page] == []
 
 
 def test_the_tour_is_offered_on_the_first_start_only(explore):

@@ -1,11 +1,13 @@
 import math
 from itertools import pairwise
 
+import numpy as np
 import pytest
 
 import gpulife
 from gpulife.viewer.playback import SPEEDS, Playback
 from gpulife.viewer.trends import PopulationLog, Speedometer
+from tests.viewer.desktop import eventually
 
 
 @pytest.mark.parametrize("speed", SPEEDS[:-1])
@@ -47,6 +49,16 @@ def test_a_journey_ends_exactly_and_an_earlier_generation_is_run_again(explore):
     assert not explorer.playback.running
     explorer.run_to(1)
     assert (explorer.status.generation, explorer.status.population) == (1, 6)
+
+
+def test_the_universe_s_own_thread_steps_it_and_pictures_it(explore, backend):
+    explorer = explore(gpulife.Universe.open("glider", backend=backend, size=(40, 40)))
+    start = explorer.simulation.picture.codes
+    with explorer.simulation.running():
+        explorer.go_to_generation(8)
+        eventually(lambda: explorer.simulation.picture.generation == 8, "the picture")
+    assert start.any()
+    assert np.array_equal(explorer.simulation.picture.codes, np.roll(start, (2, 2), (0, 1)))
 
 
 def test_esc_cancels_a_journey(explore):

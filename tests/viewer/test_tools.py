@@ -88,7 +88,7 @@ def test_a_pattern_from_another_rule_offers_to_switch(explore, answer, rule):
     explorer = explore()
     explorer.pick(gpulife.load("replicator"))
     explorer.answer(answer)
-    assert explorer.universe.rule == rule
+    assert (explorer.universe.rule, explorer.tools.pattern.name) == (rule, "replicator")
 
 
 def test_a_selection_is_cut_as_rle_and_pasted_elsewhere(explore):
