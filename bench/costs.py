@@ -3,8 +3,10 @@
 python -m bench.costs [NAME ...]
 """
 
+import base64
 import json
 import os
+import random
 import statistics
 import subprocess
 import sys
@@ -25,8 +27,7 @@ RULES = {
     "HighLife": "B36/S23",
     "a hard Life-like rule": "B2457/S0136",
     "B3/S2-i34q": "B3/S2-i34q",
-    "a random MAP rule": "MAPBcjeiNKIZr8IaAkLOWEWK/gjkvaQ2eRzCRD0r3xqs+5DVLScpynrNW7j9bD70ptmdpOD5eQB"
-    "sfheBEySu1Ixqg",
+    "a random MAP rule": "MAP" + base64.b64encode(random.Random(1).randbytes(64)).decode(),
 }
 Figures = Iterator[tuple[str, str]]
 

@@ -134,9 +134,9 @@ def limits(sizes: Sizes) -> str:
     operations = facts["MultiProcessorCount"] * sass.ALU_LANES * facts.get("ClockRate", 0) * 1e3
     bandwidth = facts.get("MemoryClockRate", 0) * 2e3 * facts.get("GlobalMemoryBusWidth", 0) / 8
     return (
-        f"Modelled from the device's attributes: its integer pipe allows {rate(operations * 32 / 8.5)} "
-        f"at 8.5 instructions a word with no halo; its memory allows {rate(bandwidth * 4)} at one "
-        f"generation a pass, and {rate(bandwidth * 24)} at six."
+        f"Modelled from the device's attributes: its integer pipe allows "
+        f"{rate(operations * 32 / 8.5)} at 8.5 instructions a word with no halo; its memory allows "
+        f"{rate(bandwidth * 4)} at one generation a pass, and {rate(bandwidth * 24)} at six."
     )
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from gpulife.backends.base import LARGEST_BLOCK, Backend
 from gpulife.cells import GROUP, Integers, Rect, Words, span_mask, unpack
+from gpulife.errors import TooLargeError
 from gpulife.formats.snapshot import BAND_HEIGHT, BAND_WIDTH
 from gpulife.sparse import SparseCells
 
@@ -166,6 +167,7 @@ class Torus:
         self, cells: SparseCells, x: int, y: int, how: Callable[[Words, Words], Words]
     ) -> None:
         """Replaces the words under the cells, moved by (x, y), with how(old, new)."""
+        self.require_to_fit(cells.box)
         self.forget()
         for on_grid, local in cells.box.moved(x, y).wrapped(self.grid):
             local = local.moved(cells.box.x, cells.box.y)
@@ -173,6 +175,13 @@ class Torus:
             for cluster in moved.cropped(self.backend.held).clusters(BAND_WIDTH, BAND_HEIGHT // 4):
                 area = cluster.box.aligned(GROUP, 1, self.grid)
                 self.backend.write(area, how(self.backend.read_held(area), cluster.packed(area)))
+
+    def require_to_fit(self, box: Rect) -> None:
+        if box.width > self.grid.width or box.height > self.grid.height:
+            raise TooLargeError(
+                f"the pattern needs a grid of at least {box.width:,} x {box.height:,}, "
+                f"but this one is {self.grid.width:,} x {self.grid.height:,}."
+            )
 
     def erase(self, rect: Rect) -> None:
         doomed = [

@@ -12,14 +12,15 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gpulife import arrays, backends, formats, library, picture
+from gpulife import arrays, backends, formats, picture
 from gpulife.backends.base import Backend
 from gpulife.cells import Integers, Rect, Words, pack
-from gpulife.errors import BackendError, InvalidValueError, TooLargeError, whole_number
+from gpulife.errors import BackendError, InvalidValueError, whole_number
 from gpulife.formats import snapshot
 from gpulife.formats.document import MOST_CELLS, Document
 from gpulife.formats.files import PathLike
 from gpulife.memory import require_host_memory
+from gpulife.origin import Origin
 from gpulife.pattern import Pattern
 from gpulife.rules import LIFE, Rule
 from gpulife.soup import Soup
@@ -29,8 +30,6 @@ from gpulife.torus import Torus
 
 if TYPE_CHECKING:
     from PIL.Image import Image
-
-DEFAULT_SIDE = 4096
 
 
 class Universe:
@@ -69,7 +68,13 @@ class Universe:
 
     @classmethod
     def from_numpy(
-        cls, cells: ArrayLike, rule: str = LIFE, backend: str = "auto", *, sleep: bool = True, comm: Any = None
+        cls,
+        cells: ArrayLike,
+        rule: str = LIFE,
+        backend: str = "auto",
+        *,
+        sleep: bool = True,
+        comm: Any = None,
     ) -> Self:
         """A universe of the array's shape, [y, x], in which every non-zero element is alive.
         A CuPy array reaches the cuda back end without passing through the host."""
@@ -98,42 +103,15 @@ class Universe:
         Without any size, the grid is 4,096 square, or larger to give the pattern ample room."""
         if size is not None and np.shape(size) != (2,):
             raise InvalidValueError(f"size must be (width, height), not {size!r}.")
-        if not isinstance(source, Pattern) and library.is_snapshot(source):
-            header = snapshot.read_header(source)
-            width, height = size or header[:2]
-            universe = cls(
-                width, height, header.rule if rule is None else rule, backend, sleep=sleep, comm=comm
-            )
-            universe._restore(source, header)
-            return universe
-
-        pattern = source if isinstance(source, Pattern) else library.load(source)
-        width, height = size or pattern.torus or map(_ample, (pattern.width, pattern.height))
-        universe = cls(width, height, pattern.rule if rule is None else rule, backend, sleep=sleep, comm=comm)
-        x, y = pattern._document.corner_on(universe.width, universe.height)
-        if (width, height) == pattern.torus:
-            universe._torus.combine(pattern._document.cells_on_torus(), x, y, np.bitwise_or)
-        else:
-            universe.stamp(pattern, x, y)
-        universe._generation = pattern.generation
-        universe._notes = Document(
-            name=pattern.name, author=pattern.author, comments=[*pattern.comments]
+        origin = Origin.of(source)
+        rule = origin.notes.rule if rule is None else rule
+        universe = cls(
+            *(origin.size if size is None else size), rule, backend, sleep=sleep, comm=comm
         )
+        origin.pour_into(universe._torus)
+        universe._generation = origin.notes.generation
+        universe._soup, universe._notes = origin.soup, origin.notes
         return universe
-
-    def _restore(self, path: PathLike, header: snapshot.Header) -> None:
-        dx, dy = self.width // 2 - header.width // 2, self.height // 2 - header.height // 2
-        extent: Rect | None = None
-        for band, words in snapshot.read_bands(path, header):
-            if header[:2] == self._grid[2:]:
-                self._torus.write(band, words)
-                continue
-            cells = SparseCells.from_packed(words, band.x, band.y)
-            extent = cells.box.union(extent or cells.box)
-            self._require_to_fit(extent.width, extent.height)
-            self._torus.combine(cells, dx, dy, np.bitwise_or)
-        self._generation = header.generation
-        self._soup = None if header.density is None else Soup(header.density, header.seed)
 
     @property
     def width(self) -> int:
@@ -236,17 +214,9 @@ class Universe:
                 f"expected a Pattern, not a {type(pattern).__name__}. "
                 "Make one with gpulife.load or Pattern.from_numpy."
             )
-        self._require_to_fit(pattern.width, pattern.height)
         x = self.width // 2 - pattern.width // 2 if x is None else whole_number(x, "x")
         y = self.height // 2 - pattern.height // 2 if y is None else whole_number(y, "y")
-        return pattern._document.cells, x % self.width, y % self.height
-
-    def _require_to_fit(self, width: int, height: int) -> None:
-        if width > self.width or height > self.height:
-            raise TooLargeError(
-                f"the pattern needs a grid of at least {width:,} x {height:,}, "
-                f"but this one is {self.width:,} x {self.height:,}."
-            )
+        return pattern._document.cells, x, y
 
     def randomize(self, density: float = 0.5, seed: int | None = None) -> int:
         """Starts again, at generation 0, with a soup. Returns its seed, drawn if none is given."""
@@ -421,8 +391,3 @@ class Universe:
         return rect._replace(
             width=min(rect.width, self.width), height=min(rect.height, self.height)
         )
-
-
-def _ample(extent: int) -> int:
-    """A side with as much room again as the pattern takes, and some for its gliders."""
-    return max(DEFAULT_SIDE, -(-(2 * extent + 2048) // 1024) * 1024)

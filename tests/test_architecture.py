@@ -24,6 +24,7 @@ LAYERS = [
     {"backends", "formats", "picture"},
     {"pattern", "torus"},
     {"library"},
+    {"origin"},
     {"universe"},
     {"analysis"},
     {"viewer"},

@@ -11,9 +11,10 @@ from gpulife import backends
 from gpulife.cli import console, team
 from gpulife.cli import options as shared
 from gpulife.errors import BackendError
+from gpulife.origin import DEFAULT_SIDE
 from gpulife.rules import LIFE, Rule
 from gpulife.soup import Soup
-from gpulife.universe import DEFAULT_SIDE, Universe
+from gpulife.universe import Universe
 from gpulife.version import __version__
 
 _LARGE_SIDE = 65536

@@ -9,10 +9,11 @@ import typer
 from gpulife import library
 from gpulife.cli import console, team
 from gpulife.errors import InvalidValueError, quoted
+from gpulife.origin import DEFAULT_SIDE
 from gpulife.pattern import Pattern
 from gpulife.rules import LIFE, Rule
 from gpulife.soup import Soup
-from gpulife.universe import DEFAULT_SIDE, Universe
+from gpulife.universe import Universe
 
 PATTERN_HELP = "A built-in name, a file, an apgcode, or - for standard input."
 

@@ -63,12 +63,12 @@ class CudaBackend(DeviceBackend):
         self._device = cupy.cuda.Device()
         self.shape = Shape.choose(width, height, self._device.attributes["MultiProcessorCount"])
         self.tiling = self.shape.tiling()
-        self._kernels = compile_kernels(cupy, support_source())
         self._cells = [cupy.zeros((height, self.shape.groups, 4), np.uint32) for _ in range(2)]
         self._due = cupy.zeros(self.tiling.shape, np.int64)
         self._flags = cupy.zeros(self.tiling.shape, np.uint8)
         self._population = cupy.zeros(self.tiling.shape, np.uint32)
         self._updates = cupy.zeros(1, np.uint64)
+        self._kernels = compile_kernels(cupy, support_source())
         self._pass = 1 if sleep else 0  # stays 0, at which every tile is due
         self._sparse, self._burst = sleep, 1
 

@@ -1,6 +1,9 @@
 """The CUDA source for a rule, and kernels that convert their own arguments."""
 
+import logging
 import re
+import threading
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,6 +15,7 @@ from gpulife.rules.circuit import Circuit
 
 OPTIONS = ("--std=c++17",)
 _THREADS_A_BLOCK = 128
+_SECONDS_UNTIL_NOTICE = 0.3
 _SCALARS = {"int": np.int32, "Word": np.uint32, "Index": np.int64}
 
 
@@ -58,7 +62,18 @@ def compile_kernels(cupy: Any, source: str) -> dict[str, Kernel]:
     """Every kernel in the source, compiled now. CuPy caches the result on disk."""
     module = cupy.RawModule(code=source, options=OPTIONS)
     found = re.findall(r"__global__ void (__launch_bounds__\(LANES, 1\) )?(\w+)\(([^)]*)\)", source)
-    return {
-        name: Kernel(module.get_function(name), parameters, LANES if one_warp else _THREADS_A_BLOCK)
-        for one_warp, name, parameters in found
-    }
+    # CuPy does not say whether it found cached code, but loading that takes milliseconds.
+    notice = threading.Timer(_SECONDS_UNTIL_NOTICE, _say_compiling)
+    notice.start()
+    try:
+        return {
+            name: Kernel(module.get_function(name), parameters, LANES if warp else _THREADS_A_BLOCK)
+            for warp, name, parameters in found
+        }
+    finally:
+        notice.cancel()
+
+
+@cache
+def _say_compiling() -> None:
+    logging.getLogger(__name__).info("Compiling the CUDA kernels; later starts skip this.")
