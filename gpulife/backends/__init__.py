@@ -1,6 +1,5 @@
 """Finds a back end that works, and refuses a grid that it cannot hold."""
 
-import errno
 import logging
 from bisect import bisect_right
 from functools import partial
@@ -66,9 +65,7 @@ def _on_one_device(name: str, width: int, height: int, sleep: bool, place: Place
     _require_room(kind, device, width, height)
     try:
         return kind(device, width, height, sleep)
-    except (MemoryError, OSError) as error:
-        if isinstance(error, OSError) and error.errno != errno.ENOMEM:
-            raise
+    except MemoryError:
         raise TooLargeError(
             f"{device.name} could not allocate {in_bytes(kind.bytes_needed(width, height))} "
             f"for a {width:,} x {height:,} grid. Use a smaller one."

@@ -102,5 +102,8 @@ def test_cupy_arrays_go_in_and_out(backend):
         assert np.array_equal(universe.to_numpy(), oracle.evolve(cells, 7))
     with pytest.raises(GpulifeError, match="needs the cuda back end"):
         universe.to_cupy()
-    on_device = Universe.from_numpy(cells, backend=backend).to_cupy(-9, 30, 400, 20)
+    universe = Universe.from_numpy(cells, backend=backend)
+    with pytest.raises(GpulifeError, match="out of memory"):
+        universe.to_cupy(0, 0, 10**7, 10**7)
+    on_device = universe.to_cupy(-9, 30, 400, 20)
     assert np.array_equal(on_device.get(), cells[oracle.region(cells, -9, 30, 400, 20)])

@@ -62,6 +62,7 @@ class CpuBackend(DeviceBackend):
     def clear(self) -> None:
         levels, strips = self.tiling.shape
         tiles = levels * strips
+        self._memory: list[NDArray[np.uint8]] = []  # Windows has no room for the old and the new
         self._memory = [_pages(strips * self.grid.height * ROW_BYTES) for _ in range(2)]
         addresses = np.array([buffer.ctypes.data for buffer in self._memory], np.int64)
         flags = np.zeros((4, tiles), np.bool_)
@@ -217,9 +218,13 @@ def _edges(length: int, size: int) -> Integers:
 
 def _pages(size: int) -> NDArray[np.uint8]:
     """Zeroed memory that the system commits a page at a time, when it is first written."""
-    if sys.platform == "win32":
-        return np.frombuffer(mmap.mmap(-1, size), np.uint8)
-    memory = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE)
+    try:
+        if sys.platform == "win32":
+            memory = mmap.mmap(-1, size)
+        else:
+            memory = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE)
+    except OSError as error:
+        raise MemoryError from error
     if sys.platform == "linux":
         with suppress(OSError):  # a kernel without huge pages
             memory.madvise(mmap.MADV_NOHUGEPAGE)

@@ -1,6 +1,6 @@
 """The CUDA back end: raw CuPy kernels that advance several generations a pass in registers.
 
-It uses CuPy only to allocate, copy and launch, so NVRTC compiles nothing but `shaders/cuda`.
+It uses CuPy only to allocate, copy and launch, and to convert a user's own CuPy array.
 """
 
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from gpulife.backends.cuda import driver
 from gpulife.backends.cuda.kernels import compile_kernels, step_source, support_source
 from gpulife.backends.cuda.shape import LANES, Shape, depth_for, groups_in
 from gpulife.cells import GROUP, PIECE_CELLS, Rect, Words, words_in
-from gpulife.errors import BackendError
+from gpulife.errors import BackendError, TooLargeError
 from gpulife.rules import Rule
 from gpulife.rules.circuit import compile_rule
 from gpulife.stopping import Stop
@@ -82,6 +82,8 @@ class CudaBackend(DeviceBackend):
                 cuda.get_current_stream().synchronize()
         except (cuda.runtime.CUDARuntimeError, cuda.driver.CUDADriverError) as error:
             raise BackendError(f"the CUDA device failed: {error}") from error
+        except MemoryError as error:
+            raise TooLargeError(f"the {self.device.name} ran out of memory: {error}") from error
 
     def set_rule(self, rule: Rule) -> None:
         self.tune(rule, depth_for(compile_rule(rule, fan_in=3)))

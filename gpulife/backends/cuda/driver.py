@@ -5,9 +5,11 @@ import sys
 from importlib.util import find_spec
 from textwrap import shorten
 
-from gpulife.errors import BackendError
+from gpulife.errors import BackendError, TooLargeError
 
 _NO_DRIVER = "no NVIDIA driver. CUDA needs an NVIDIA GPU and its driver, on Linux or Windows."
+# The packages for CUDA 12 and 13 install over each other without a word.
+_UNINSTALL = "First: pip uninstall cupy-cuda12x cupy-cuda13x nvidia-cuda-nvrtc nvidia-cuda-runtime."
 
 
 def driver_version() -> int | None:
@@ -37,12 +39,16 @@ def explain(error: Exception) -> BackendError:
     cause = shorten(str(error).replace("====", ""), 300).rstrip(".") or type(error).__name__
     if "NoDevice" in cause:
         fix = "Check `nvidia-smi` and CUDA_VISIBLE_DEVICES."
-    elif isinstance(error, MemoryError) or "MemoryAllocation" in cause or "Unavailable" in cause:
+    elif (
+        isinstance(error, MemoryError | TooLargeError)
+        or "MemoryAllocation" in cause
+        or "Unavailable" in cause
+    ):
         fix = "`nvidia-smi` shows which programs hold the GPU."
     elif "architecture" in cause:
-        fix = "CUDA 13 needs a Turing GPU or later: for an older one, use the cuda12 extra."
+        fix = f"CUDA 13 needs a Turing GPU or later. {_UNINSTALL} {_install(12)}"
     else:
-        fix = _install(version)
+        fix = f"{_UNINSTALL} {_install(version)}" if version >= 12 else _install(version)
     return BackendError(f"CuPy cannot run a kernel ({cause}). {fix}")
 
 

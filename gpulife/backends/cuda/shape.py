@@ -1,5 +1,7 @@
 """Chooses the generations in a pass, the tiles and the launches, for a grid and a device."""
 
+from itertools import count
+from math import gcd
 from typing import NamedTuple
 
 import numpy as np
@@ -82,4 +84,6 @@ class Shape(NamedTuple):
     def sparse_warps(self) -> int:
         """The warps to launch when most tiles sleep, and each job is one tile."""
         tiles = self.jobs(1)
-        return min(tiles, max(self.resident_warps, ceil_div(tiles, LANES)))
+        least = max(self.resident_warps, ceil_div(tiles, LANES))
+        # With a common factor, the tiles of one busy strip would queue up in a few warps.
+        return min(tiles, next(n for n in count(least) if gcd(n, self.strips) == 1))

@@ -1,7 +1,8 @@
 """The OpenGL context that every `gl` universe in the process shares.
 
 It needs no window. It is current only while a universe uses it, on whichever thread that is, so
-it lives beside the window's context and any of the user's own.
+it lives beside the window's context and any of the user's own. On Windows it depends on a hidden
+window, which lasts only as long as the thread that made the first `gl` universe.
 """
 
 import ctypes
@@ -115,8 +116,19 @@ def _standalone(**settings: Any) -> moderngl.Context:
         context.extra = context.simple_framebuffer((1, 1))
         _ = context.info, context.extensions, context.error  # the first two are kept for later
     finally:
-        context.mglo.__exit__(None, None, None)  # a new context starts out current
+        _make_none_current(context)
     return context
+
+
+def _make_none_current(context: moderngl.Context) -> None:
+    """A new context starts out current. On macOS and Windows, glcontext's `__exit__` restores
+    what `__enter__` saved, which so far is uninitialised memory."""
+    if sys.platform == "darwin":
+        ctypes.CDLL("/System/Library/Frameworks/OpenGL.framework/OpenGL").CGLSetCurrentContext(None)
+    elif sys.platform == "win32":
+        ctypes.WinDLL("opengl32").wglMakeCurrent(None, None)
+    else:
+        context.mglo.__exit__(None, None, None)
 
 
 def _is_hardware(context: moderngl.Context) -> bool:
