@@ -69,6 +69,8 @@ def _reader(source: Source) -> Callable[[Source], Document]:
         )
     if re.match(r"(?i)\s*<(!doctype|html)", start):
         raise FileError(f"{source.name} is a web page. Download the pattern file that it links to.")
+    if start.startswith("#MCell"):
+        raise FileError(f"{source.name} is in MCell's format. Save it as RLE in Golly.")
     has_blocks = False
     for match in LINES.finditer(source.text):
         line = match[1].rstrip()

@@ -69,7 +69,7 @@ def _resolve(text: str) -> tuple[str, int]:
     name = _BY_KEY.get(_key(text))
     if parsed := parse(NAMED_RULES[name][0] if name else text):
         return parsed
-    if re.fullmatch(r"\s*[A-Za-z]{3}[\w-]*\s*", text):
+    if re.fullmatch(r"\s*[A-Za-z]{2}[\w-]+\s*", text):
         raise InvalidValueError(
             f"{quoted(text)} is not a rule that `gpulife rules` lists, and Golly's rule tables "
             f"are not supported.{suggestion(text.lower(), NAMED_RULES)}"

@@ -117,6 +117,7 @@ def test_a_different_meaning_than_in_golly_warns(read, rule, cells, warning):
         ("[M2]\n*$\n4 0 0 0 2", "line 3: a node's children"),
         ("xs5_33", "population, which is 4"),
         ("", "holds no pattern"),
+        ("#MCell 4.00\n#L 3A", "MCell"),
         ("<!DOCTYPE html>", "web page"),
         ("o!".encode("utf-16"), "UTF-16"),
         (gzip.compress(b"o!")[:-3], "damaged gzip"),
