@@ -67,8 +67,8 @@ class Runner:
                 if due:
                     self._save()
                 goals = [each.next_generation for each in (*self.recorders, watcher) if each]
-                goal = min(*goals, universe.generation + _ENDLESS, math.inf if end is None else end)
-                self.advance(int(goal) - universe.generation)
+                goal = min([*goals, universe.generation + _ENDLESS if end is None else end])
+                self.advance(goal - universe.generation)
                 show(universe.generation)
 
     def advance(self, generations: int) -> None:

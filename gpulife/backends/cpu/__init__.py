@@ -89,8 +89,8 @@ class CpuBackend(DeviceBackend):
 
     def step(self, generations: int, stop: Stop) -> int:
         whole, rest = divmod(generations, self.depth)
-        done = self._run(min(whole, 1 << 62), self.depth, stop) if whole else 0
-        if rest and done == whole * self.depth:
+        done = self._run(whole, self.depth, stop) if whole else 0
+        if rest and done == generations - rest:
             done += self._run(1, rest, stop)
         return done
 
@@ -99,6 +99,7 @@ class CpuBackend(DeviceBackend):
         self._plan(depth)
         if not state[AWAKE]:
             return count * depth
+        count = min(count, 1 << 62)
         state[[passes.TAKEN, passes.FINISHED, passes.UPDATES, passes.LAST, HALT]] = 0
         state[passes.ISSUED], state[PASSES_LEFT] = state[AWAKE], count
         trim = self.sleep and not self._fills_space
