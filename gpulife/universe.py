@@ -140,7 +140,7 @@ class Universe:
         return self._soup.seed if self._soup else None
 
     @property
-    def density(self) -> float | None:
+    def soup_density(self) -> float | None:
         """The density of that soup."""
         return self._soup.density if self._soup else None
 
@@ -342,7 +342,7 @@ class Universe:
             self._engine.on_first_process(lambda: pattern.save(path))
 
     def _save_snapshot(self, path: PathLike, run: dict[str, Any] | None) -> None:
-        state = (self._rule, self._generation, self.population, self.seed, self.density, run)
+        state = (self._rule, self._generation, self.population, self.seed, self.soup_density, run)
         header = snapshot.Header(self.width, self.height, *state)
         bands: Iterator[tuple[Rect, Words]] = self._torus.bands()
         self._engine.on_first_process(lambda: snapshot.write(path, header, bands), bands)

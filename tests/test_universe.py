@@ -36,7 +36,7 @@ def test_the_bounding_box_ignores_wrap(universe):
 def test_a_soup_or_clearing_starts_again(universe):
     universe.step(5)
     seed = universe.randomize(0.25)
-    assert (universe.generation, universe.seed, universe.density) == (0, seed, 0.25)
+    assert (universe.generation, universe.seed, universe.soup_density) == (0, seed, 0.25)
     universe.step(5)
     universe.clear()
     assert (universe.generation, universe.seed, universe.population) == (0, None, 0)

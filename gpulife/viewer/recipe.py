@@ -78,11 +78,11 @@ def is_light(universe: Universe) -> bool:
 def _untouched_soup(universe: Universe) -> Soup | None:
     """The soup that the universe names, unless something has been stamped on it or erased.
     Counts of 64 x 64 blocks show that, and only they have to leave the device."""
-    if universe.generation or universe.seed is None or universe.density is None:
+    if universe.generation or universe.seed is None or universe.soup_density is None:
         return None
     if is_light(universe):
         return None
-    soup = Soup(universe.density, universe.seed)
+    soup = Soup(universe.soup_density, universe.seed)
     for y in range(0, universe.height, 256):
         band = Rect(0, y, universe.width, min(256, universe.height - y))
         counts = universe.count_blocks(64, *band)

@@ -109,7 +109,7 @@ def test_a_snapshot_resumes_on_any_back_end(tmp_path, backend):
     universe = grown()
     universe.save(tmp_path / "u.npz")
     with Universe.open(tmp_path / "u.npz", backend=backend) as resumed:
-        assert (resumed.seed, resumed.density) == (7, 0.3)
+        assert (resumed.seed, resumed.soup_density) == (7, 0.3)
         resumed.step(10)
         universe.step(10)
         assert state(resumed) == state(universe)
