@@ -69,7 +69,9 @@ class CpuBackend(DeviceBackend):
         self._cells = Grid(addresses, *self.tiling, flags[:2], due=flags[2], stale=flags[3])
         self._population = np.zeros(tiles, np.uint32)
         self._state = np.zeros(passes.FIELDS, np.int64)
-        self._schedule = Schedule(self._state, np.zeros((2, tiles + 1), np.int64))
+        self._schedule = Schedule(
+            self._state, np.zeros((2, tiles + 1), np.int64), np.zeros(tiles, np.int64)
+        )
         self._last_depth = 0
         self._written = False
 
@@ -100,8 +102,10 @@ class CpuBackend(DeviceBackend):
         if not state[AWAKE]:
             return count * depth
         count = min(count, 1 << 62)
-        state[[passes.TAKEN, passes.FINISHED, passes.UPDATES, passes.LAST, HALT]] = 0
-        state[passes.ISSUED], state[PASSES_LEFT] = state[AWAKE], count
+        state[[passes.UPDATES, passes.LAST, HALT]] = 0
+        state[passes.TAKEN] = state[passes.FINISHED] = state[passes.ISSUED]
+        state[passes.ISSUED] += state[AWAKE]
+        state[PASSES_LEFT] = count
         trim = self.sleep and not self._fills_space
         job = Job(self._generation.address, depth, self.sleep, trim, self._threads)
         helpers: list[Future[None]] = []

@@ -2,13 +2,14 @@
 
 Every awake tile of every pass has a ticket, and the tickets only count up. A thread takes the next
 few, and whichever finishes a pass's last tile plans the next pass and issues its tickets. There is
-no barrier: a thread that holds no ticket can nap, or lose its core, without holding up the rest.
+no barrier. If a thread loses its core, another computes its tiles too, and the first to claim a
+tile keeps it: computing only reads the grid, so a result that comes too late is dropped.
 """
 
 from typing import NamedTuple
 
 from gpulife.backends.cpu.layout import Grid, inner, kernel
-from gpulife.backends.cpu.tile import advance_tile, beside
+from gpulife.backends.cpu.tile import beside, compute_tile, keep_tile
 from gpulife.backends.cpu.vector import atomic_add, atomic_get, atomic_replace
 from gpulife.cells import Integers
 
@@ -16,12 +17,13 @@ from gpulife.cells import Integers
 # pass, and HALT to end it at once.
 TAKEN, FINISHED, ISSUED, AWAKE, SOURCE, PASSES_LEFT, UPDATES, LAST, HALT, FIELDS = range(0, 80, 8)
 
-_PATIENCE = 100_000  # looks at the tickets, about 50 microseconds, before a thread naps
+_PATIENCE = 20_000  # looks at the tickets: some 20 microseconds
 
 
 class Schedule(NamedTuple):
     state: Integers
     tiles: Integers  # [buffer, i]: the awake tiles of the pass that reads this buffer
+    kept_in: Integers  # [tile]: the last pass in which a thread claimed it
 
 
 class Job(NamedTuple):
@@ -34,29 +36,50 @@ class Job(NamedTuple):
 
 @kernel
 def work(grid: Grid, schedule: Schedule, job: Job, scratch: int, budget: int) -> bool:
-    """Advances up to about `budget` tiles. False means that it ran out of tickets to take."""
-    state, waited = schedule.state, 0
+    """Advances up to about `budget` tiles. False means that it found nothing left to do."""
+    state, waited, updates, swept = schedule.state, 0, 0, -1
     while budget > 0 and atomic_get(state, PASSES_LEFT) and not atomic_get(state, HALT):
         first, issued = atomic_get(state, TAKEN), atomic_get(state, ISSUED)
-        if first == issued:
-            waited += 1
-            if waited > _PATIENCE:
-                return False
-            continue
         count = max(1, min((issued - first) // (2 * job.threads), 64))
-        if not atomic_replace(state, TAKEN, first, first + count):
+        if first < issued:
+            if not atomic_replace(state, TAKEN, first, first + count):
+                continue
+        elif waited < _PATIENCE:
+            waited += 1
             continue
-        source, updates = state[SOURCE], 0
-        start = first - (issued - state[AWAKE])
-        for tile in schedule.tiles[source, start : start + count]:
-            updates += advance_tile(
-                grid, tile, source, job.depth, job.generation, job.trim, scratch
-            )
-        atomic_add(state, UPDATES, updates)
-        if atomic_add(state, FINISHED, count) + count == issued:
-            _next_pass(grid, schedule, job.sleep)
+        elif swept < issued:  # some thread is overdue: take over whatever it has not kept
+            swept, count = issued, atomic_get(state, AWAKE)
+            first = issued - count
+        else:
+            break
+        for ticket in range(first, first + count):
+            updates += _advance(grid, schedule, job, scratch, ticket, issued)
         budget, waited = budget - count, 0
-    return True
+    atomic_add(state, UPDATES, updates)
+    return waited < _PATIENCE
+
+
+@inner
+def _advance(
+    grid: Grid, schedule: Schedule, job: Job, scratch: int, ticket: int, issued: int
+) -> int:
+    """A pass is known by `issued`, the end of its tickets. It may finish at any moment, so what
+    is read about it counts only if it is seen to be unfinished afterwards."""
+    state = schedule.state
+    source, awake = atomic_get(state, SOURCE), atomic_get(state, AWAKE)
+    if atomic_get(state, FINISHED) >= issued:
+        return 0
+    tile = atomic_get(schedule.tiles[source], ticket - (issued - awake))
+    kept_in = atomic_get(schedule.kept_in, tile)
+    if atomic_get(state, FINISHED) >= issued or kept_in >= issued:
+        return 0
+    updates = compute_tile(grid, tile, source, job.depth, job.generation, job.trim, scratch)
+    if not atomic_replace(schedule.kept_in, tile, kept_in, issued):
+        return 0
+    keep_tile(grid, tile, source, job.depth, scratch)
+    if atomic_add(state, FINISHED, 1) + 1 == issued:
+        _next_pass(grid, schedule, job.sleep)
+    return updates
 
 
 @inner

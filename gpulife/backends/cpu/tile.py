@@ -20,10 +20,10 @@ SCRATCH_BYTES = (TILE_HEIGHT + 2 * HALO) * ROW_BYTES
 
 
 @inner
-def advance_tile(
+def compute_tile(
     grid: Grid, tile: int, source: int, depth: int, generation: int, trim: bool, scratch: int
 ) -> int:
-    """Writes the tile's future into the other buffer, and returns how many cell updates that was.
+    """Leaves the tile's future in the scratch space, and returns how many cell updates that was.
     With `trim`, empty rows at the top and bottom are not computed."""
     strip, level = divmod(tile, len(grid.ys) - 1)
     top, rows = grid.ys[level], grid.ys[level + 1] - grid.ys[level]
@@ -42,8 +42,6 @@ def advance_tile(
             start, stop = max(first - reach, scratch + reach), min(last + reach, end - reach)
             call(generation, start, stop)
             computed += max(0, min(stop, kept + rows * ROW_BYTES) - max(start, kept))
-
-    _keep(grid, source, strip, level, kept)
     return computed // ROW_BYTES * _width(grid, strip)
 
 
@@ -92,10 +90,11 @@ def _join(
 
 
 @inner
-def _keep(grid: Grid, source: int, strip: int, level: int, result: int) -> None:
-    """Stores a tile's new rows, and wakes the tiles that their changes can reach."""
-    levels, width = len(grid.ys) - 1, _width(grid, strip)
-    tile, top = strip * levels + level, grid.ys[level]
+def keep_tile(grid: Grid, tile: int, source: int, depth: int, scratch: int) -> None:
+    """Stores a computed tile in the other buffer, and wakes the tiles that its changes reach."""
+    levels = len(grid.ys) - 1
+    strip, level = divmod(tile, levels)
+    width, top, result = _width(grid, strip), grid.ys[level], scratch + depth * ROW_BYTES
     rows = grid.ys[level + 1] - top
     old, new = row_address(grid, source, strip, top), row_address(grid, 1 - source, strip, top)
     cells = positions(HALO, HALO + width)
