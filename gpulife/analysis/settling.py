@@ -89,12 +89,21 @@ class Watcher:
         self._samples.append((generation, population))
         if population == 0 and not universe.rule.table & 1:
             return Settled("died", settled_at=generation)
-        settled = (self._exact and self._repeat()) or (self._steady and self._steadiness())
+        settled = self._repeat() if self._exact and self._worth_a_digest() else None
+        settled = settled or (self._steadiness() if self._steady else None)
         age = universe.generation - self._start
         early = (sample for sample in _FIRST_SAMPLES if sample > age)
         regular = (age // self._interval + 1) * self._interval
         self.next_generation = self._start + min(next(early, regular), regular)
-        return settled or None
+        return settled
+
+    def _worth_a_digest(self) -> bool:
+        """The extra first samples get one only if their population has been seen before."""
+        generation, population = self._samples[-1]
+        age = generation - self._start
+        if age not in _FIRST_SAMPLES or age % self._interval == 0:
+            return True
+        return sum(earlier == population for _, earlier in self._samples) > 1
 
     def _repeat(self) -> Settled | None:
         universe = self._universe

@@ -37,9 +37,11 @@ def draw(commands: Commands, renderer: Renderer, *, pointing: bool) -> None:
         corners = _corners(camera, _nearest(camera, tools.selection))
         canvas.add_rect_filled(*corners, packed(theme.ACCENT, 0.14))
         canvas.add_rect(*corners, packed(theme.ACCENT), thickness=1.5)
-    if pointing and (reason := explanation(explorer)) and _teaching(explorer, lettered):
-        _mark_neighbours(canvas, explorer)
-        _caption(canvas, camera, camera.cell_at(tools.pointer), reason)
+    if pointing and (reason := explanation(explorer)):
+        if _teaching(explorer, lettered) or camera.scale >= NUMBERS_FROM:
+            _mark_neighbours(canvas, explorer)
+        if _teaching(explorer, lettered):
+            _caption(canvas, camera, camera.cell_at(tools.pointer), reason)
     if pointing and tools.pattern:
         _ghost(canvas, explorer, renderer)
     elif pointing and camera.scale >= _POINTER_FROM and tools.active is not Tool.HAND:
