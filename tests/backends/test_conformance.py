@@ -14,7 +14,7 @@ from tests import oracle
 SIZES = [
     *((width, height) for width in (1, 2, 3) for height in (1, 2, 3)),
     *((5, 7), (7, 5), (8, 8), (9, 17), (31, 33), (63, 64), (64, 65), (65, 63), (112, 15)),
-    *((113, 16), (120, 9), (127, 129), (128, 128), (129, 127), (239, 135), (240, 136), (241, 257)),
+    *((113, 16), (120, 9), (127, 129), (128, 128), (129, 127), (239, 263), (240, 264), (241, 257)),
     *((247, 3), (248, 2), (256, 1), (481, 130), (1023, 20), (1024, 193), (1025, 70), (1, 300)),
     *(
         (3824, 9),
@@ -90,7 +90,7 @@ def near_an_edge(generator, edges):
 def test_steps_edits_and_rule_changes_while_most_tiles_sleep(backend, seed):
     """Small things happen at the corners of tiles and at the seams, in any order."""
     generator = np.random.default_rng(seed)
-    width, height = [(1200, 400), (2565, 330), (11600, 100), (241, 1033)][seed % 4]
+    width, height = [(1200, 780), (2565, 330), (11600, 100), (241, 1033)][seed % 4]
     cells, rule = np.zeros((height, width), np.uint8), "B3/S23"
     shapes = [load(name) for name in ("glider", "glider", "blinker", "block", "pulsar", "lwss")]
     with Universe(width, height, backend=backend) as universe:

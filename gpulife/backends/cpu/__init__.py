@@ -29,8 +29,8 @@ from gpulife.rules import Rule
 from gpulife.stopping import Stop
 
 _BYTES_A_TILE = 32  # flags, count and places in the schedule
-_TILES_A_THREAD = 12  # with fewer, handing out the work costs more than it saves
-_GATES_BETWEEN_CHECKS = 30_000  # tiles times gates: about 7 ms
+_TILES_A_THREAD = 8  # with fewer, handing out the work costs more than it saves
+_GATES_BETWEEN_CHECKS = 15_000  # tiles times gates: about 7 ms
 _NAP = 100e-6
 
 

@@ -38,7 +38,8 @@ def transfer(
         top, bottom = _clip(grid.ys, level, rect.y, rect.height)
         for strip in range(tiles.x, tiles.x + tiles.width):
             tile = strip * levels + level
-            if not (inward or grid.filled[buffer, tile]):
+            filled = grid.filled[buffer, tile]
+            if not (inward or filled):
                 continue
             left, right = _clip(grid.xs, strip, rect.x, rect.width)
             origin = grid.xs[strip] - HALO  # a multiple of 8, so a byte of the packed row
@@ -48,9 +49,10 @@ def transfer(
                 packed = np.int64(rows.ctypes.data) + (y - rect.y) * rows.shape[1]
                 packed += PADDING + (origin - rect.x) // 8
                 if inward:
-                    difference = (interleaved(load(packed)) ^ load(own)) & cells
+                    old = load(own) if filled else splat(0)  # a load would fault the page twice
+                    difference = (interleaved(load(packed)) ^ old) & cells
                     if any_set(difference):  # or the store would commit an untouched page
-                        store(own, load(own) ^ difference)
+                        store(own, old ^ difference)
                         changes |= difference
                 else:
                     store(packed, load(packed) | plain(load(own) & cells))

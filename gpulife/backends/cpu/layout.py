@@ -7,7 +7,7 @@ strip is one 256-bit vector:
                  halo  |   cells   |    halo         the halos are stored as zeros
 
 Position p is bit p // 4 of word p % 4, so a cell's neighbour is at the same bit of the next word,
-and only one word in four needs a shift. Strips are cut into tiles of up to 128 rows, numbered
+and only one word in four needs a shift. Strips are cut into tiles of up to 256 rows, numbered
 down each strip.
 """
 
@@ -27,7 +27,7 @@ from gpulife.cells import Integers
 
 HALO = 8
 STRIP_WIDTH = 256 - 2 * HALO
-TILE_HEIGHT = 128
+TILE_HEIGHT = 256
 ROW_BYTES = 32
 
 _SOURCES = sorted(Path(__file__).parent.glob("*.py"))

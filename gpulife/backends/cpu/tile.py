@@ -14,9 +14,10 @@ from gpulife.backends.cpu.layout import (
     row_address,
     splat,
 )
-from gpulife.backends.cpu.vector import any_set, call, load, store
+from gpulife.backends.cpu.vector import any_set, call, load, prefetch, store
 
 SCRATCH_BYTES = (TILE_HEIGHT + 2 * HALO) * ROW_BYTES
+_CACHE_LINE = 64
 
 
 @inner
@@ -40,9 +41,23 @@ def compute_tile(
         # Each generation, live cells can spread by a row, and a row of the halo goes out of date.
         for reach in range(ROW_BYTES, (depth + 1) * ROW_BYTES, ROW_BYTES):
             start, stop = max(first - reach, scratch + reach), min(last + reach, end - reach)
+            if stop - start >= rows * ROW_BYTES:
+                _prefetch_part(grid, source, strip, top, reach // ROW_BYTES - 1)
             call(generation, start, stop)
             computed += max(0, min(stop, kept + rows * ROW_BYTES) - max(start, kept))
     return computed // ROW_BYTES * _width(grid, strip)
+
+
+@inner
+def _prefetch_part(grid: Grid, source: int, strip: int, top: int, part: int) -> None:
+    """While a busy tile is computed, memory can fetch the two things that no cache has yet:
+    its place in the other buffer, and the east neighbour of the tile below it."""
+    size = TILE_HEIGHT * ROW_BYTES // HALO
+    target = row_address(grid, 1 - source, strip, top)
+    coming = row_address(grid, source, strip + 1, top + TILE_HEIGHT)
+    for offset in range(part * size, (part + 1) * size, _CACHE_LINE):
+        prefetch(target + offset)
+        prefetch(coming + offset)
 
 
 @inner

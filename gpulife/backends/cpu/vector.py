@@ -85,6 +85,19 @@ def store(typing: Any, address: Any, value: Any) -> Any:
 
 
 @intrinsic
+def prefetch(typing: Any, address: Any) -> Any:
+    """Asks for a line in the second-level cache. Any address will do: it never faults."""
+
+    def emit(context: Any, build: Any, signature: Any, args: Any) -> None:
+        pointer = ir.IntType(8).as_pointer()
+        kind = ir.FunctionType(ir.VoidType(), [pointer, *[_LANE] * 3])
+        function = build.module.declare_intrinsic("llvm.prefetch.p0", (), kind)
+        build.call(function, [build.inttoptr(args[0], pointer), *map(_LANE, (0, 2, 1))])
+
+    return types.void(types.int64), emit
+
+
+@intrinsic
 def any_set(typing: Any, value: Any) -> Any:
     def emit(context: Any, build: Any, signature: Any, args: Any) -> Any:
         whole = ir.IntType(256)
