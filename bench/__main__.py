@@ -1,6 +1,6 @@
 """gpulife beside its peers, as a table and a plot.
 
-python -m bench [--rounds N]        needs bgolly, from Golly; takes about ten minutes
+python -m bench [--rounds N]        needs bgolly, from Golly; takes about five minutes
 """
 
 import argparse
@@ -71,7 +71,7 @@ def main() -> None:
             for name, seconds in times.items():
                 median = statistics.median(seconds)
                 rate = f"{work.updates / median / 1e9:.3g} G" if work.start == "soup" else ""
-                rows.append((work, name, f"{median:.3g}", rate, f"{ratios[name]:,.3g} x {peer}"))
+                rows.append((work, name, f"{median:.3g}", rate, f"{ratios[name]:,.1f} x {peer}"))
             axes.bar_label(axes.barh(list(ratios), list(ratios.values()), log=True), fmt="{:,.1f}")
             axes.set(title=str(work), xlabel=f"speed relative to {peer}")
             axes.invert_yaxis()

@@ -74,7 +74,9 @@ class Watcher:
         self._advance = advance or universe.step
         self._start = universe.generation
         self._interval = (
-            _interval(universe) if interval is None else whole_number(interval, "the interval", 1)
+            _interval(universe, exact)
+            if interval is None
+            else whole_number(interval, "the interval", 1)
         )
         self._samples: deque[tuple[int, int]] = deque(maxlen=_REMEMBERED)
         self._seen: dict[str, int] = {}
@@ -144,11 +146,11 @@ class Watcher:
         return None
 
 
-def _interval(universe: Universe) -> int:
-    """Long enough that a digest costs little beside it, and a multiple of the common periods."""
+def _interval(universe: Universe, exact: bool) -> int:
+    """Long enough that a look costs little beside it, and a multiple of the common periods."""
     if universe.width * universe.height <= 512 * 512:
         return 24
-    return 2400 if universe.backend == "cuda" else 240
+    return (2400 if universe.backend == "cuda" else 240) * (2 if exact else 1)
 
 
 def _candidate_periods(multiple: int) -> Iterator[int]:
