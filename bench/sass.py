@@ -114,7 +114,7 @@ def main() -> None:
     print(f"{Rule(arguments.rule)}: {circuit.size} gates, {depth} generations a pass.")
     print(
         f"{arguments.size:,} squared on {H100_MULTIPROCESSORS} multiprocessors: "
-        f"{shape.strips} strips, jobs of {rows} rows, {overhead:.3f} words computed for each kept.\n"
+        f"{shape.strips} strips, jobs of {rows} rows, {overhead:.3f} words done for each kept.\n"
     )
     print("Instructions for 32 cells and one generation: in the loop / for each 32 kept.\n")
     print("| target | registers | spills | " + " | ".join(PIPES) + " |")

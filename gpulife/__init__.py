@@ -12,4 +12,16 @@ from gpulife.universe import Universe
 from gpulife.version import __version__
 from gpulife.viewer import view
 
-__all__ = ["GpulifeError", "Identity", "Pattern", "Rule", "Settled", "Universe", "__version__", "identify", "load", "settle", "view"]
+__all__ = [
+    "GpulifeError",
+    "Identity",
+    "Pattern",
+    "Rule",
+    "Settled",
+    "Universe",
+    "__version__",
+    "identify",
+    "load",
+    "settle",
+    "view",
+]

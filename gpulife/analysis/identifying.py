@@ -44,9 +44,7 @@ class Identity:
             case "oscillator" | "gun":
                 return f"{self.kind} with period {self.period:,}{code}"
             case "spaceship":
-                return (
-                    f"spaceship that moves {self.displacement} every {self.period:,}{code}"
-                )
+                return f"spaceship that moves {self.displacement} every {self.period:,}{code}"
             case "methuselah":
                 cells = f"{self.final_population:,} cells"
                 return f"methuselah: settles at generation {self.lifespan:,} with {cells}"
@@ -65,7 +63,7 @@ def identify(pattern: Pattern, limit: int = LIMIT, *, backend: str = "cpu") -> I
     limit = whole_number(limit, "the limit", 0)
     if pattern.rule.table & 1 and not pattern.torus:
         raise InvalidValueError(
-            f"under {pattern.rule} empty space comes alive, so the pattern needs a torus of its own."
+            f"under {pattern.rule} empty space comes alive, so the pattern needs a torus."
         )
     return _Study(pattern, backend).run(limit)
 

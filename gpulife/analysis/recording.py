@@ -107,7 +107,7 @@ def require_plotting(path: Path) -> None:
 
 
 class Animation:
-    """Frames of one region. When they reach their limit, every second one goes and the gap doubles."""
+    """Frames of one region. At their limit, every second one goes and the gap doubles."""
 
     def __init__(
         self, universe: Universe, region: tuple[int, ...], size: tuple[int, int], every: int

@@ -24,7 +24,14 @@ _UPDATES_BETWEEN_VOTES = 1 << 35
 
 
 class MpiBackend(Backend):
-    def __init__(self, comm: Any, create: Callable[[int, int, bool, Place], Backend], width: int, height: int, sleep: bool) -> None:
+    def __init__(
+        self,
+        comm: Any,
+        create: Callable[[int, int, bool, Place], Backend],
+        width: int,
+        height: int,
+        sleep: bool,
+    ) -> None:
         if not isinstance(comm, MPI.Intracomm):
             raise InvalidValueError("comm must be an mpi4py communicator, such as MPI.COMM_WORLD.")
         if comm.size > height:

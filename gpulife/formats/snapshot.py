@@ -80,11 +80,14 @@ def read_header(path: PathLike) -> Header:
                 f"This one reads up to version {VERSION}: upgrade it."
             )
         width, height = (whole_number(fields[name], name, 1) for name in ("width", "height"))
-        counts = (whole_number(fields[name], name, 0) for name in ("generation", "population"))
+        generation = whole_number(fields["generation"], "generation", 0)
+        population = whole_number(fields["population"], "population", 0)
         seed = None if fields["seed"] is None else whole_number(fields["seed"], "seed", 0)
         density = None if seed is None else Soup(fields["density"], seed).density
         run = None if fields["run"] is None else dict(fields["run"])
-        return Header(width, height, Rule(fields["rule"]), next(counts), next(counts), seed, density, run)
+        return Header(
+            width, height, Rule(fields["rule"]), generation, population, seed, density, run
+        )
 
 
 def read_bands(path: PathLike, header: Header) -> Iterator[tuple[Rect, Words]]:
