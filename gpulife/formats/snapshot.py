@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import numpy as np
-from numpy.lib import format as npy
 
 from gpulife.cells import GROUP, Rect, Words, blank, ceil_div, span_mask
 from gpulife.errors import FileError, whole_number
 from gpulife.formats.files import PathLike, replacing, reporting
 from gpulife.rules import Rule
 from gpulife.soup import Soup
+
+npy: Any = np.lib.format  # only some releases of NumPy give it types
 
 VERSION = 1
 BAND_WIDTH, BAND_HEIGHT = 8192, 1024
