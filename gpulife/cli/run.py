@@ -113,7 +113,9 @@ def run(
         )
         stopped = runner.run(watcher if watching else None)
 
-        summary = _summary(runner, stopped)
+        # Counting a huge grid would keep someone who has pressed Ctrl-C waiting.
+        counted = universe.population if as_json or stopped != "interrupted" else None
+        summary = _summary(runner, stopped, counted)
         if watching:
             summary |= asdict(runner.settled or Settled("unsettled"))
         if digest and stopped != "interrupted":
@@ -140,7 +142,7 @@ def _first_wrap(universe: Universe) -> int | None:
     return universe.generation + 4 * room + 1
 
 
-def _summary(runner: Runner, stopped: str) -> dict[str, Any]:
+def _summary(runner: Runner, stopped: str, population: int | None) -> dict[str, Any]:
     universe, seconds = runner.universe, runner.seconds or math.inf
     everything = universe.width * universe.height * runner.generations
     return {
@@ -150,7 +152,7 @@ def _summary(runner: Runner, stopped: str) -> dict[str, Any]:
         "width": universe.width,
         "height": universe.height,
         "generation": universe.generation,
-        "population": universe.population,
+        "population": population,
         "seed": universe.seed,
         "version": __version__,
         "seconds": runner.seconds,
@@ -162,7 +164,7 @@ def _summary(runner: Runner, stopped: str) -> dict[str, Any]:
 
 
 def _say(summary: dict[str, Any], runner: Runner) -> None:
-    speed = None
+    population, speed = summary["population"], None
     if (awake := summary["awake_fraction"]) is not None:
         speed = f"{console.rate(summary['generations_per_second'])} generations/s, "
         speed += f"{console.rate(summary['cells_per_second'])} cell updates/s"
@@ -171,7 +173,7 @@ def _say(summary: dict[str, Any], runner: Runner) -> None:
     console.say_fields(
         {
             "generation": f"{summary['generation']:,}",
-            "population": f"{summary['population']:,}",
+            "population": None if population is None else f"{population:,}",
             "outcome": (runner.settled or Settled("unsettled")) if "outcome" in summary else None,
             "stopped": reasons.get(summary["stopped"]),
             "grid": f"{summary['width']:,} x {summary['height']:,} torus",
