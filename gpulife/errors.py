@@ -38,6 +38,7 @@ def whole_number(value: Any, name: str, minimum: int | None = None) -> int:
 
 
 def in_bytes(count: float) -> str:
+    count = min(count, 1e300)
     for unit in ("bytes", "KiB", "MiB", "GiB", "TiB", "PiB"):
         if count < 1024:
             return f"{count:.0f} {unit}" if unit == "bytes" else f"{count:.1f} {unit}"

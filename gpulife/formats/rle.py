@@ -18,6 +18,8 @@ _WHOLE_HEADER = re.compile(
 )
 _CELLS = re.compile(r"(?=.*[$!])[\d\sbo.$A-Xp-y]*+(?:!.*)?")
 _PROSE = re.compile(r"[A-Z][a-z]+!")  # "Boo!" is made of RLE's letters too
+_WORD = re.compile(r"^[^!#$]*[ac-nz]{2}")
+_CELLS_AFTER_HEADER = re.compile(r"\s[^\s$!]*+[$!]")
 _COMMENT_OR_END = re.compile(r"#.*|!")
 _CHUNK = re.compile(r".{1,1000000}[\d\s]*+[p-y]?.?", re.DOTALL)
 _MOST_DIGITS = 16
@@ -29,7 +31,7 @@ _ALIVE[list(b"opqrstuvwxy" + b"ACEGIKMOQSUW")] = True  # odd states live in Hist
 
 def read(source: Source) -> Document:
     document = Document()
-    start, many_states, origin = _read_header(source, document)
+    start, many_states, origin, height = _read_header(source, document)
     decoder = _Decoder(source, many_states)
     text = source.text
     for mark in _COMMENT_OR_END.finditer(text, start):
@@ -46,13 +48,20 @@ def read(source: Source) -> Document:
         document.note(mark[0])
     else:
         decoder.feed(start, len(text))
+        if decoder.y + 1 < height:
+            source.warn(
+                f"it ends without a ! after {decoder.y + 1} of {height} rows. Is it cut short?"
+            )
     document.place(decoder.finish(), origin)
     source.warn_of_cells_outside(document)
     return document
 
 
-def _read_header(source: Source, document: Document) -> tuple[int, bool, tuple[int, int] | None]:
-    """Returns where the cells start, whether they have many states, and Golly's origin for them."""
+def _read_header(
+    source: Source, document: Document
+) -> tuple[int, bool, tuple[int, int] | None, int]:
+    """Returns where the cells start, whether they have many states, Golly's origin for them, and
+    the height that the header gives."""
     start, size, origin, rule = len(source.text), (0, 0), None, ("", 0)
     untagged: list[tuple[str, int]] = []
     for match in LINES.finditer(source.text):
@@ -64,10 +73,12 @@ def _read_header(source: Source, document: Document) -> tuple[int, bool, tuple[i
         elif line.startswith("#"):
             document.note(line)
         elif HEADER.match(line):
+            if cells := _CELLS_AFTER_HEADER.search(line, 0, 1000):  # a chat has joined the lines
+                line = line[: cells.start()].rstrip()
             if not (header := _WHOLE_HEADER.fullmatch(line)):
                 expected = "a header such as 'x = 3, y = 3, rule = B3/S23'"
                 raise source.error(match.start(), f"{quoted(line)} is not {expected}.")
-            size, start = (int(header[1]), int(header[2] or 0)), match.end()
+            size, start = (int(header[1]), int(header[2] or 0)), match.start(1) + len(line)
             rule = (header[3].rstrip(",; \t"), match.start()) if header[3] else rule
             document.comments += [
                 text for text, _ in untagged
@@ -78,10 +89,13 @@ def _read_header(source: Source, document: Document) -> tuple[int, bool, tuple[i
             start = untagged[0][1]
             if _CELLS.fullmatch(line) and not _PROSE.match(line):
                 break
+    if untagged and start == untagged[0][1] and _WORD.search(untagged[0][0]):
+        advice = "A comment starts with #, or with ! in plaintext."
+        raise source.error(start, f"{quoted(untagged[0][0])} is not part of a pattern. {advice}")
     many_states = source.read_rule(document, *rule)
     if origin is None and document.torus and all(size):
         origin = (-(size[0] // 2), -(size[1] // 2))
-    return start, many_states, origin
+    return start, many_states, origin, size[1]
 
 
 def _read_extension(

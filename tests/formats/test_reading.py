@@ -15,6 +15,7 @@ SPELLINGS = {
     "rle": "#N Glider\n#O Richard Guy\n#C It flies! 3o$\nx = 3, y = 3, rule = B3/S23\nbo$2bo$3o!\n",
     "bare rle": "bo$2bo$3o",
     "odd rle": "x=0,y=0,rule=23/3\n5$4.A$\n#C in between!\n5bx$3b\n3\ny2$! after 3o",
+    "one line": "x = 3, y = 3, rule = B3/S23 bo$2b o$3o!",
     "forum post": "Look at this one!\nx = 3, y = 3\nbo$2bo$3o!\nNice, no?",
     "history": "x = 4, y = 3, rule = LifeHistory\nBA$2DC$CEpAB!",
     "plaintext": "!Name: Glider\n!\n.O\n..O\nOOO\n",
@@ -117,6 +118,7 @@ def test_a_different_meaning_than_in_golly_warns(read, rule, cells, warning):
         ("[M2]\n*$\n4 0 0 0 2", "line 3: a node's children"),
         ("xs5_33", "population, which is 4"),
         ("", "holds no pattern"),
+        ("My glider\n.O\n..O\nOOO", "line 1: 'My glider' is not part of a pattern"),
         ("#MCell 4.00\n#L 3A", "MCell"),
         ("<!DOCTYPE html>", "web page"),
         ("o!".encode("utf-16"), "UTF-16"),
@@ -137,6 +139,11 @@ def test_a_different_meaning_than_in_golly_warns(read, rule, cells, warning):
 def test_what_cannot_load_is_refused_with_its_line_and_cause(read, data, message):
     with pytest.raises(GpulifeError, match=message):
         read(data)
+
+
+def test_a_download_that_was_cut_short_warns(read):
+    with pytest.warns(UserWarning, match="after 2 of 3 rows"):
+        read("x = 3, y = 3\nbo$2")
 
 
 def test_a_gzip_bomb_is_refused(read):
