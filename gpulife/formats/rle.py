@@ -80,9 +80,7 @@ def _read_header(
                 raise source.error(match.start(), f"{quoted(line)} is not {expected}.")
             size, start = (int(header[1]), int(header[2] or 0)), match.start(1) + len(line)
             rule = (header[3].rstrip(",; \t"), match.start()) if header[3] else rule
-            document.comments += [
-                text for text, _ in untagged
-            ]  # such as a forum post's first words
+            document.comments += [text for text, _ in untagged]  # a forum post's first words
             break
         elif line:
             untagged.append((line, match.start()))

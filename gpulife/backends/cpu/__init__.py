@@ -54,7 +54,7 @@ class CpuBackend(DeviceBackend):
         self.tiling = Tiling(_edges(width, STRIP_WIDTH), _edges(height, TILE_HEIGHT))
         self._threads = device.threads
         self._helpers = ThreadPoolExecutor(self._threads, "gpulife")
-        self._scratch = _pages(self._threads * 2 * SCRATCH_BYTES)
+        self._scratch = _pages((2 * self._threads + 1) * SCRATCH_BYTES)  # with gaps around each
         self.clear()
         with event.install_listener("numba:compile", _CompilingNotice()):
             self._load_kernels()
@@ -130,7 +130,7 @@ class CpuBackend(DeviceBackend):
             self._work(job, thread, sys.maxsize)
 
     def _work(self, job: Job, thread: int, budget: int) -> None:
-        scratch = self._scratch.ctypes.data + thread * 2 * SCRATCH_BYTES
+        scratch = self._scratch.ctypes.data + (2 * thread + 1) * SCRATCH_BYTES
         if not passes.work(self._cells, self._schedule, job, scratch, budget):
             time.sleep(_NAP)
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from llvmlite import binding, ir
 from numba.core.registry import cpu_target
 
-from gpulife.backends.cpu.vector import VECTOR, lane_order
+from gpulife.backends.cpu.vector import VECTOR, WORD, lane_order
 from gpulife.rules import Rule
 from gpulife.rules.circuit import Circuit, compile_rule
 from gpulife.rules.gates import Network
@@ -18,7 +18,7 @@ from gpulife.rules.gates import Network
 
 class Generation(NamedTuple):
     """The C function `void f(row *start, row *stop)`, which advances these rows in place and also
-    reads the row before them and the row after. There must be at least one."""
+    reads the row before them and the row after, and a word beyond each. There must be a row."""
 
     address: int
     gates: int
@@ -49,14 +49,7 @@ def _module(circuit: Circuit) -> ir.Module:
         return build.gep(address, [ir.IntType(64)(offset)])
 
     def summarise(address: Any) -> list[Any]:
-        row = build.load(address, align=32)
-        left = build.shl(
-            build.shuffle_vector(row, row, lane_order(3, 0, 1, 2)), VECTOR([1, 0, 0, 0])
-        )
-        right = build.lshr(
-            build.shuffle_vector(row, row, lane_order(1, 2, 3, 0)), VECTOR([0, 0, 0, 1])
-        )
-        return _emit(build, circuit.row, [left, row, right])
+        return _emit(build, circuit.row, _with_neighbours(build, address))
 
     initial = [start, *summarise(row_at(start, -1)), *summarise(start)]
     build.branch(loop)
@@ -77,6 +70,28 @@ def _module(circuit: Circuit) -> ir.Module:
     build.position_at_end(done)
     build.ret_void()
     return module
+
+
+def _with_neighbours(build: ir.IRBuilder, address: Any) -> list[Any]:
+    """A row's left neighbours, its cells and its right neighbours. Three words of each side come
+    from loading the row one word off, which is a tenth faster than permuting it."""
+    words = build.bitcast(address, WORD.as_pointer())
+
+    def from_word(index: int) -> Any:
+        return build.load(build.bitcast(build.gep(words, [WORD(index)]), address.type), align=8)
+
+    def in_every_lane(index: int) -> Any:
+        word = build.load(build.gep(words, [WORD(index)]))
+        first = build.insert_element(VECTOR(None), word, WORD(0))
+        return build.shuffle_vector(first, first, lane_order(0, 0, 0, 0))
+
+    one = VECTOR([1] * 4)
+    west, east = build.shl(in_every_lane(3), one), build.lshr(in_every_lane(0), one)
+    return [
+        build.shuffle_vector(from_word(-1), west, lane_order(4, 1, 2, 3)),
+        build.load(address, align=32),
+        build.shuffle_vector(from_word(1), east, lane_order(0, 1, 2, 7)),
+    ]
 
 
 def _emit(build: ir.IRBuilder, network: Network, inputs: list[Any]) -> list[Any]:
