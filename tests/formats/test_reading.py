@@ -122,7 +122,7 @@ def test_a_different_meaning_than_in_golly_warns(read, rule, cells, warning):
         ("#MCell 4.00\n#L 3A", "MCell"),
         ("<!DOCTYPE html>", "web page"),
         ("o!".encode("utf-16"), "UTF-16"),
-        (gzip.compress(b"o!")[:-3], "damaged gzip"),
+        (gzip.compress(b"o!", mtime=0)[:-3], "damaged gzip"),
         (f"x = 1, y = 1\n{10**18}o!", "line 2: a run is too long"),
         (f"x = 1, y = 1\n\n{10**12}o!", "line 3: .* live cells, the limit"),
         (f"{9 * 10**14}b" * 20_000 + "o!", "cells across, the limit"),
