@@ -74,6 +74,7 @@ def main() -> None:
                 rows.append((work, name, f"{median:.3g}", rate, f"{ratios[name]:,.1f} x {peer}"))
             axes.bar_label(axes.barh(list(ratios), list(ratios.values()), log=True), fmt="{:,.1f}")
             axes.set(title=str(work), xlabel=f"speed relative to {peer}")
+            axes.margins(x=0.15)
             axes.invert_yaxis()
     print("\n" + table(("work", "contender", "seconds", "cell updates/s", "speed"), rows))
     print("On the infinite plane HashLife skips repeated work, and wins on regular patterns.")
