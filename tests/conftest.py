@@ -1,6 +1,7 @@
 import functools
 import os
 import shutil
+import signal
 import sys
 
 import pytest
@@ -12,6 +13,10 @@ from tests.emulation import cupy as emulated_cupy
 NO_GPU = "needs a real NVIDIA GPU"
 OPTIONAL = (NO_GPU, "needs the reference folder")
 BACKENDS = ["cpu", "gl", "gl-small-textures", "cuda-emulated", "cuda"]
+
+
+# A shell makes its background jobs ignore Ctrl-C, and the processes that tests start would too.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @functools.cache

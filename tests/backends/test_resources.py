@@ -103,10 +103,8 @@ def test_after_ctrl_c_the_cells_and_the_generation_agree(backend):
     for each in (universe, plain):
         each.randomize(seed=4)
     timer = threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT))
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     timer.start()
     with pytest.raises(KeyboardInterrupt):
         universe.step(10**15)
-    signal.signal(signal.SIGINT, previous)
     plain.step(universe.generation)
     assert universe.digest() == plain.digest()
