@@ -93,7 +93,7 @@ def _default_sizes(name: str) -> list[tuple[int, int]]:
 
 def measure(universe: Universe) -> dict[str, Any]:
     generations = 1 if universe.backend == "gl" else _WHOLE_PASSES
-    _check(universe, 3 * generations if generations == 1 else generations)
+    _check(universe, max(generations, 3))
     while (seconds := _timed(universe, generations)) < _SECONDS / 2:  # this is the warm-up too
         generations *= 2
     speeds = [generations / _timed(universe, generations) for _ in range(_REPEATS)]
@@ -101,11 +101,7 @@ def measure(universe: Universe) -> dict[str, Any]:
     if seconds < 1:
         _check(universe, _WHOLE_PASSES)
     return {
-        "backend": universe.backend,
-        "device": universe.device,
-        "rule": universe.rule,
-        "width": universe.width,
-        "height": universe.height,
+        **shared.what_ran_where(universe),
         "seed": universe.seed,
         "version": __version__,
         "generations": generations,

@@ -55,6 +55,17 @@ def parse_size(text: str, option: str = "--size") -> tuple[int, int]:
     )
 
 
+def what_ran_where(universe: Universe) -> dict[str, object]:
+    """The keys that open the JSON of `run` and of `bench`."""
+    return {
+        "backend": universe.backend,
+        "device": universe.device,
+        "rule": universe.rule,
+        "width": universe.width,
+        "height": universe.height,
+    }
+
+
 def use_mpi(wanted: bool) -> None:
     if wanted:
         team.join()

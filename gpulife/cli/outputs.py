@@ -16,7 +16,8 @@ from gpulife.formats.files import require_writable
 from gpulife.rules.neighbourhood import CENTRE
 from gpulife.universe import Universe
 
-_DEFAULT_FRAMES, _DEFAULT_SAMPLES = 120, 1000
+_DEFAULT_FRAMES = 120
+_ASSUMED_GENERATIONS = 240_000  # for a run with no set end
 _BYTES_A_LONE_CELL = 8
 
 
@@ -52,7 +53,7 @@ class Outputs:
     ) -> list[recording.Recorder]:
         """`span` is the run's first and last generation. Returns what must look on meanwhile."""
         first, last = span
-        left = _DEFAULT_SAMPLES * 240 if last is None else last - universe.generation
+        left = _ASSUMED_GENERATIONS if last is None else last - universe.generation
         for path in filter(formats.writer_for, self._paths):
             if _text_at_worst(universe, left, path) > MOST_TEXT:
                 raise formats.too_much_text(path)

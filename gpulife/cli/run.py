@@ -146,11 +146,7 @@ def _summary(runner: Runner, stopped: str, population: int | None) -> dict[str, 
     universe, seconds = runner.universe, runner.seconds or math.inf
     everything = universe.width * universe.height * runner.generations
     return {
-        "backend": universe.backend,
-        "device": universe.device,
-        "rule": universe.rule,
-        "width": universe.width,
-        "height": universe.height,
+        **shared.what_ran_where(universe),
         "generation": universe.generation,
         "population": population,
         "seed": universe.seed,
