@@ -10,7 +10,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -149,23 +149,25 @@ def a_huge_grid(sizes: Sizes) -> Iterator[str]:
 
 
 def tuning(sizes: Sizes) -> Iterator[str]:
-    """Generations a pass against tiles a job. More than 6 generations do not fit the registers."""
-    job_lengths = (1, 2, 4, 8, 16, 24)
+    """Each choice that the back end makes, beside the others that it could have made."""
+    job_lengths = (None, 1, 4, 16)
 
     def rows() -> Iterator[tuple[object, ...]]:
-        for side in sizes.soups[1:]:
-            with Work("soup", side, 0).universe("cuda", sleep=False) as universe:
+        for side, rule in product(sizes.soups[-2:], ("B3/S23", "B3/S2-i34q")):
+            with Work("soup", side, 0, rule).universe("cuda", sleep=False) as universe:
                 backend, run = backend_of(universe), partial(_time_steps, universe)
                 assert isinstance(backend, CudaBackend)
-                for depth in (2, 4, 6):
-                    chosen, speeds = backend.layout.best_tiles_a_job(depth), []
-                    for tiles_a_job in (chosen, *job_lengths):
-                        backend.tune(Rule("life"), depth, tiles_a_job)
-                        speeds.append(rate(side**2 * generations_a_second(run, sizes.seconds)))
-                    yield f"{side:,}²", depth, chosen, *speeds
+                chosen = backend.depth
+                for depth, prefetch in product((2, 4, 6), (False, True)):
+                    speeds = []
+                    for tiles_a_job in job_lengths:
+                        backend.tune(Rule(rule), depth, tiles_a_job, prefetch)
+                        speeds.append(rate(side**2 * generations_a_second(run, sizes.seconds / 4)))
+                    shown = f"{depth}, as chosen" if depth == chosen else depth
+                    yield f"{side:,}²", rule, shown, "yes" if prefetch else "no", *speeds
 
-    header = ("grid", "generations a pass", "tiles a job, as chosen", "with those", *job_lengths)
-    yield from _table(header, rows())
+    header = ("grid", "rule", "generations a pass", "prefetch", "tiles a job: as chosen")
+    yield from _table((*header, *job_lengths[1:]), rows())
 
 
 def sparse_patterns(sizes: Sizes) -> Iterator[str]:

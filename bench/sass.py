@@ -1,6 +1,6 @@
 """What the compiled CUDA kernel costs, read from its machine code. It needs no GPU.
 
-python -m bench.sass [--rule RULE] [--size N] [--listing]
+python -m bench.sass [--rule RULE] [--size N] [--prefetch] [--listing]
 """
 
 import argparse
@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bench.timing import table
-from gpulife.backends.cuda.kernels import OPTIONS, depth_for, step_source
-from gpulife.backends.cuda.layout import LANES, ROWS_A_TURN, Layout
+from gpulife.backends.cuda.kernels import OPTIONS, step_source
+from gpulife.backends.cuda.layout import LANES, ROWS_A_TURN, ROWS_TO_START_A_JOB, Layout
+from gpulife.backends.cuda.tuning import depth_for
 from gpulife.cells.packed import GROUP
 from gpulife.cells.rect import ceil_div
 from gpulife.rules import Rule
@@ -23,7 +24,14 @@ from gpulife.rules.circuit import compile_rule
 ARCHITECTURES = (75, 86, 90, 120)
 H100_MULTIPROCESSORS = 132
 H100_CLOCK = 1.98e9
+H100 = {
+    "MultiProcessorCount": H100_MULTIPROCESSORS,
+    "ClockRate": 1_980_000,
+    "MemoryClockRate": 2_619_000,
+    "GlobalMemoryBusWidth": 5120,
+}
 ALU_LANES = 64  # logic, shift and integer results a clock on one multiprocessor
+_PIPES_A_MULTIPROCESSOR = 4
 
 LOGIC = "logic and shift"
 INTEGER = "other integer"
@@ -102,7 +110,8 @@ def per_word(listing: str, depth: int, layout: Layout) -> dict[str, float]:
 def words_per_word_kept(layout: Layout, depth: int) -> float:
     """With every tile awake. It counts halo lanes, idle lanes, the rows that fill the pipeline,
     and the rounding up to whole turns of the loop."""
-    edges = [*layout.tiling().ys[: -1 : layout.best_tiles_a_job(depth)], layout.height]
+    tiles_a_job = layout.best_tiles_a_job(depth, layout.fewest_warps)
+    edges = [*layout.tiling().ys[:-1:tiles_a_job], layout.height]
     turns = sum(
         ceil_div(2 * depth, ROWS_A_TURN) + ceil_div(int(bottom - top), ROWS_A_TURN)
         for top, bottom in pairwise(edges)
@@ -117,22 +126,35 @@ def integer_instructions(listing: str, depth: int, layout: Layout) -> float:
     return (costs[LOGIC] + costs[INTEGER]) * words_per_word_kept(layout, depth)
 
 
+def h100_ceiling(listing: str, depth: int, layout: Layout) -> float:
+    """Cell updates a second. A pass lasts until the busiest integer pipe has done its jobs."""
+    costs = per_word(listing, depth, layout)
+    tiles_a_job = layout.best_tiles_a_job(depth, layout.fewest_warps)
+    jobs = ceil_div(layout.jobs(tiles_a_job), H100_MULTIPROCESSORS * _PIPES_A_MULTIPROCESSOR)
+    rows = tiles_a_job * layout.tile_height + 2 * depth + ROWS_TO_START_A_JOB
+    words = jobs * rows * depth * LANES * GROUP // 32
+    clocks = words * (costs[LOGIC] + costs[INTEGER]) / (ALU_LANES / _PIPES_A_MULTIPROCESSOR)
+    return layout.width * layout.height * depth * H100_CLOCK / clocks
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rule", default="B3/S23")
     parser.add_argument("--size", type=int, default=65536)
+    parser.add_argument("--prefetch", action="store_true", help="the variant that prefetches")
     parser.add_argument("--listing", action="store_true", help="print the sm_90 machine code")
     arguments = parser.parse_args()
     circuit = compile_rule(Rule(arguments.rule), fan_in=3)
-    depth = depth_for(circuit)
+    depth = depth_for(circuit.size, H100)
     layout = Layout.choose(arguments.size, arguments.size, H100_MULTIPROCESSORS)
     overhead = words_per_word_kept(layout, depth)
-    compiled = {sm: compile_for(step_source(circuit, depth), sm) for sm in ARCHITECTURES}
+    source = step_source(circuit, depth, arguments.prefetch)
+    compiled = {sm: compile_for(source, sm) for sm in ARCHITECTURES}
     if arguments.listing:
         print(compiled[90].listing)
         return
 
-    rows = layout.best_tiles_a_job(depth) * layout.tile_height
+    rows = layout.best_tiles_a_job(depth, layout.fewest_warps) * layout.tile_height
     print(f"{Rule(arguments.rule)}: {circuit.size} gates, {depth} generations a pass.")
     print(
         f"{arguments.size:,} squared on {H100_MULTIPROCESSORS} multiprocessors: tiles "
@@ -147,7 +169,7 @@ def main() -> None:
         lines.append((f"sm_{sm}", kernel.registers, kernel.spilled_bytes, *entries))
     print(table(("target", "registers", "spills", *PIPES), lines))
     limiting = integer_instructions(compiled[90].listing, depth, layout)
-    ceiling = H100_MULTIPROCESSORS * ALU_LANES * H100_CLOCK * 32 / limiting
+    ceiling = h100_ceiling(compiled[90].listing, depth, layout)
     print(f"On sm_90, the integer pipe takes {limiting:.2f} for each 32 cells kept.")
     print(f"Modelled, not measured: that caps an H100 at {ceiling / 1e12:.1f} T.")
 

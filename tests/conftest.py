@@ -9,6 +9,7 @@ import pytest
 
 from gpulife import GpulifeError
 from gpulife.backends import bursts, selection
+from gpulife.backends.cuda import backend as cuda
 from gpulife.backends.gl import backend as gl
 from gpulife.host.ranks import ALONE
 from tests.emulation import cupy as emulated_cupy
@@ -59,9 +60,10 @@ def use_backend(request):
         monkeypatch.setattr(gl, "largest_texture", lambda context: 48)
         monkeypatch.setattr(gl, "DEPTH_IN_SOFTWARE", gl.DEPTH_ON_GPU)
     # On one multiprocessor, a small grid has the tall tiles and long jobs of a huge one on a GPU.
-    # On an H100's 132, it has its own.
+    # On an H100's 132, it has its own, and here it also takes the kernel that prefetches.
     if variant == "emulated-132":
         monkeypatch.setattr(emulated_cupy, "MULTIPROCESSORS", 132)
+        monkeypatch.setattr(cuda.CudaBackend, "set_rule", cuda._AlwaysPrefetching.set_rule)
     return name
 
 

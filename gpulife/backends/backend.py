@@ -13,7 +13,7 @@ The CPU goes further, and lets periods that divide 2k sleep: `cpu/keeping.py` sa
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -72,6 +72,15 @@ class TileSurvey(NamedTuple):
     changed: NDArray[np.bool_]  # since the last survey; may err towards True
 
 
+class Tuning(NamedTuple):
+    """What a back end has chosen for its device and rule."""
+
+    depth: int
+    prefetch: bool | None = None
+    """None where there is no such choice, or while it is still being timed."""
+    is_final: bool = True
+
+
 class Backend(ABC):
     """The cells of one torus on one device, in two buffers and a layout of its own.
 
@@ -84,6 +93,10 @@ class Backend(ABC):
     tiling: Tiling
     depth: int
     """The generations in a full pass. `step` is fastest for multiples of it."""
+
+    @property
+    def tuning(self) -> Tuning:
+        return Tuning(self.depth)
 
     def __init__(self, device: Device, width: int, height: int, sleep: bool) -> None:
         """An empty grid. `set_rule` must come before the first `step`."""
@@ -175,3 +188,8 @@ class DeviceBackend(Backend):
     @abstractmethod
     def bytes_needed(cls, width: int, height: int) -> int:
         """The device memory that such a grid takes when it is full."""
+
+    @classmethod
+    def miniature(cls, device: Device, width: int, height: int) -> Self:
+        """A small grid that runs the code which otherwise only a huge one would, for the trial."""
+        return cls(device, width, height, sleep=True)

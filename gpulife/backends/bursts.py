@@ -18,6 +18,8 @@ class BurstTimer:
 
     def __init__(self) -> None:
         self._work_a_second = 0.0
+        self.seconds = 0.0
+        """That the last burst took."""
 
     def affordable(self, stop: Stop) -> int:
         """At the speed of the last burst. It is 0 before the first, and past the deadline."""
@@ -29,4 +31,5 @@ class BurstTimer:
         """Goes round a burst and the wait for it."""
         began = time.perf_counter()
         yield
-        self._work_a_second = work / (time.perf_counter() - began)
+        self.seconds = time.perf_counter() - began
+        self._work_a_second = work / self.seconds

@@ -22,7 +22,7 @@ import numpy as np
 from mpi4py import MPI
 from numpy.typing import NDArray
 
-from gpulife.backends.backend import Backend, TileSurvey, Tiling
+from gpulife.backends.backend import Backend, TileSurvey, Tiling, Tuning
 from gpulife.cells.packed import GROUP, Words, blank, pieces, unpack
 from gpulife.cells.rect import Rect
 from gpulife.cells.soup import Soup
@@ -91,7 +91,14 @@ class MpiBackend(Backend):
 
     def set_rule(self, rule: Rule) -> None:
         self._team.together(lambda: self._local.set_rule(rule))
-        self.depth = self._local.depth
+        # Ranks with different GPUs may differ, but must cut a step into the same chunks.
+        self.depth = self._team.highest(self._local.depth)
+
+    @property
+    def tuning(self) -> Tuning:
+        """The first rank's, which is final only once all are."""
+        tunings = self._team.gathered(self._local.tuning)
+        return tunings[0]._replace(is_final=all(each.is_final for each in tunings))
 
     def step(self, generations: int, stop: Stop) -> int:
         if self._team.highest(not self._halos_last):  # some rank has written

@@ -1,16 +1,16 @@
 """Finds a back end that works and can be trusted, and refuses a grid that it cannot hold."""
 
 import logging
+import sys
 from bisect import bisect_right
 from collections.abc import Iterator
-from contextlib import closing
 from functools import partial
 
-from gpulife.backends import trial
+from gpulife.backends import speeds, trial
 from gpulife.backends.backend import Backend, Device, DeviceBackend
 from gpulife.errors import BackendError, InvalidValueError, TooLargeError, in_bytes, quoted
 from gpulife.host.ranks import ALONE, Rank, Team
-from gpulife.rules import Rule
+from gpulife.rules import LIFE, Rule
 
 _HEADROOM = 1 << 27  # for the pieces of grid in transit, and for pictures
 
@@ -45,21 +45,22 @@ _TITLES = {"cuda": "CUDA", "gl": "OpenGL"}
 NAMES = tuple(_KINDS)
 
 
-_trial_faults: dict[tuple[str, str], str | None] = {}
-"""How each back end did in its trial on each device. A process tries each once."""
-
-
-def probe(name: str, rank: Rank = ALONE) -> tuple[type[DeviceBackend], Device]:
+def probe(name: str, rank: Rank = ALONE, rule: Rule = LIFE) -> tuple[type[DeviceBackend], Device]:
     """The back end of this name, tried for real. `auto` gives the fastest that works."""
     if name == "auto":
-        return next(_working_gpus(rank), None) or probe("cpu", rank)
+        return next(_working_gpus(rank, rule), None) or probe("cpu", rank)
     if name not in NAMES:
         raise InvalidValueError(
             f"there is no back end called {quoted(str(name))}. Choose auto, cuda, gl or cpu."
         )
     kind, device = _find(name, rank)
-    _require_trust(kind, device)
+    trial.require_trust(kind, device, rule)
     return kind, device
+
+
+def require_trust(name: str, device: Device, rule: Rule) -> None:
+    """Comes before a back end that is in use is given a new rule."""
+    trial.require_trust(_KINDS[name](), device, rule)
 
 
 def _find(name: str, rank: Rank) -> tuple[type[DeviceBackend], Device]:
@@ -70,43 +71,31 @@ def _find(name: str, rank: Rank) -> tuple[type[DeviceBackend], Device]:
     return kind, kind.probe(rank)
 
 
-def _require_trust(kind: type[DeviceBackend], device: Device) -> None:
-    if not kind.needs_trial:
-        return
-    key = (kind.name, device.name)
-    if key not in _trial_faults:
-        faults = (_fault_in_trial(kind, device, *size) for size in trial.SIZES)
-        _trial_faults[key] = next(filter(None, faults), None)
-    if fault := _trial_faults[key]:
-        raise BackendError(
-            f"{device.name} gave {fault} in a short trial, so it is not trusted. "
-            "Update its driver, or choose another back end."
-        )
-
-
-def _fault_in_trial(
-    kind: type[DeviceBackend], device: Device, width: int, height: int
-) -> str | None:
-    with closing(_allocate(kind, device, width, height, sleep=True)) as backend:
-        return trial.first_fault(backend)
-
-
-def _working_gpus(rank: Rank) -> Iterator[tuple[type[DeviceBackend], Device]]:
-    """Fastest first. A GPU that is there but cannot be used is worth a warning."""
+def _working_gpus(rank: Rank, rule: Rule) -> Iterator[tuple[type[DeviceBackend], Device]]:
+    """Those that beat the CPU, fastest first. One that is there but fails is worth a warning."""
     from gpulife.backends.cuda.driver import driver_version
 
-    for name in ("cuda", "gl"):
-        is_there = name == "cuda" and bool(driver_version())
+    has_driver = bool(driver_version())
+    # CuPy is slow to import, and of no use without a driver.
+    for name in ("cuda", "gl") if has_driver or sys.modules.get("cupy") else ("gl",):
+        is_there = name == "cuda" and has_driver
         try:
             kind, device = _find(name, rank)
             if not device.is_gpu:  # the CPU back end is many times as fast as a software renderer
                 continue
             is_there = True
-            _require_trust(kind, device)
+            if name == "gl" and _is_slower_than_cpu(kind, device, rank):
+                continue
+            trial.require_trust(kind, device, rule)
         except (BackendError, TooLargeError) as error:
             _say_why_not(name, error, rank, logging.WARNING if is_there else logging.DEBUG)
         else:
             yield kind, device
+
+
+def _is_slower_than_cpu(kind: type[DeviceBackend], device: Device, rank: Rank) -> bool:
+    cpu_speed = speeds.estimate_for_cpu(rank)
+    return speeds.measure(kind, device, enough=cpu_speed) < cpu_speed
 
 
 def _say_why_not(name: str, error: Exception, rank: Rank, level: int = logging.WARNING) -> None:
@@ -115,10 +104,10 @@ def _say_why_not(name: str, error: Exception, rank: Rank, level: int = logging.W
     _log.log(logging.DEBUG if rank.number else level, "Not using %s: %s", _TITLES[name], line)
 
 
-def require(name: str, rank: Rank = ALONE) -> tuple[type[DeviceBackend], Device]:
+def require(name: str, rule: Rule, rank: Rank = ALONE) -> tuple[type[DeviceBackend], Device]:
     """`probe`, with an error that stands by itself."""
     try:
-        return probe(name, rank)
+        return probe(name, rank, rule)
     except BackendError as error:
         raise BackendError(f"the {name} back end cannot run: {error}") from error
 
@@ -137,12 +126,12 @@ def create(name: str, width: int, height: int, rule: Rule, sleep: bool, team: Te
 def _on_one_device(
     name: str, rule: Rule, width: int, height: int, sleep: bool, rank: Rank
 ) -> Backend:
-    for kind, device in _working_gpus(rank) if name == "auto" else ():
+    for kind, device in _working_gpus(rank, rule) if name == "auto" else ():
         try:
             return _ready(kind, device, width, height, rule, sleep)
         except (BackendError, TooLargeError) as error:
             _say_why_not(kind.name, error, rank)
-    kind, device = require("cpu" if name == "auto" else name, rank)
+    kind, device = require("cpu" if name == "auto" else name, rule, rank)
     return _ready(kind, device, width, height, rule, sleep)
 
 

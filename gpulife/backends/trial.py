@@ -1,45 +1,69 @@
-"""A short run that a GPU must get right before it is trusted with anyone's cells.
+"""A short run that a GPU must get right, under each rule, before it is trusted with that rule.
 
 Most GPUs and drivers are ones that gpulife has never met. The trial is small, but awkward:
 
-- one grid has an odd width, and is wider than any back end's tile. The other is small and round,
-  as the default grid is, for which back ends have shortcuts;
-- one soup lies across the corner where the seams meet, and another in the middle;
+- one grid has an odd width, is wider than any back end's tile, and is laid out as a huge grid
+  would be. The other is small and round, for which back ends have shortcuts;
+- a soup lies across the corner where the seams meet, and keeps most of the tiles busy;
 - the rest is empty but for a blinker, so that tiles fall asleep and are woken;
 - the steps take whole passes, and partial ones.
 """
 
+from contextlib import closing
+
 import numpy as np
 from numpy.typing import NDArray
 
-from gpulife.backends.backend import Backend
+from gpulife.backends.backend import Backend, Device, DeviceBackend
 from gpulife.cells.packed import pack, unpack
 from gpulife.cells.soup import Soup
+from gpulife.errors import BackendError
 from gpulife.host.stopping import Stop
-from gpulife.rules import LIFE
+from gpulife.rules import Rule
 
-SIZES = ((4201, 203), (512, 64))
+ODD_SIZE, ROUND_SIZE = (4201, 203), (512, 64)
 _SOUP = Soup(0.375, seed=1)
 _STEPS = (24, 1, 11)  # the first is whole passes on every back end, and the others are not
 _BLOCK = 8
 
+_faults: dict[tuple[str, str, int], str | None] = {}
+"""By back end, device and rule. A process tries each once."""
 
-def first_fault(backend: Backend) -> str | None:
-    """What an empty back end of one of the SIZES gets wrong, in a few words, or None."""
+
+def require_trust(kind: type[DeviceBackend], device: Device, rule: Rule) -> None:
+    if not kind.needs_trial:
+        return
+    key = (kind.name, device.name, rule.table)
+    if key not in _faults:
+        with (
+            closing(kind.miniature(device, *ODD_SIZE)) as odd,
+            closing(kind(device, *ROUND_SIZE, sleep=True)) as round_,
+        ):
+            _faults[key] = first_fault(odd, rule) or first_fault(round_, rule)
+    if fault := _faults[key]:
+        raise BackendError(
+            f"{device.name} gave {fault} in a short trial, so it is not trusted. "
+            "Update its driver, or choose another back end."
+        )
+
+
+def first_fault(backend: Backend, rule: Rule) -> str | None:
+    """What an empty back end of one of the two sizes gets wrong, in a few words, or None."""
     grid = backend.grid
-    backend.set_rule(LIFE)
+    backend.set_rule(rule)
     backend.fill_with_soup(_SOUP)
     soup = unpack(_SOUP.cells(grid, grid.width), grid.width)
     if not np.array_equal(unpack(backend.read(grid), grid.width), soup):
         return "a wrong soup"
 
     cells = _start(soup)
+    table = np.array([rule.table >> index & 1 for index in range(512)], np.uint8)
     backend.clear()
     backend.write(grid, pack(cells))
     for generations in _STEPS:
         backend.step(generations, Stop())
         for _ in range(generations):
-            cells = _next_generation(cells)
+            cells = _next_generation(cells, table)
         if not np.array_equal(backend.read(grid), pack(cells)):
             return "wrong cells"
         if backend.survey_tiles().population.sum() != np.count_nonzero(cells):
@@ -52,19 +76,17 @@ def first_fault(backend: Backend) -> str | None:
 def _start(soup: NDArray[np.uint8]) -> NDArray[np.uint8]:
     cells = np.zeros_like(soup)
     height, width = soup.shape
-    corner = np.ix_(range(-12, 12), range(-width // 10, width // 28))
-    middle = np.ix_(range(height // 4, height // 3), range(width // 2 - 75, width // 2 + 75))
-    cells[corner], cells[middle] = soup[corner], soup[middle]
-    cells[3 * height // 4, 3 * width // 4 :][:3] = 1
+    corner = np.ix_(range(-height // 8, height // 4), range(-width // 10, width // 4))
+    cells[corner] = soup[corner]
+    cells[5 * height // 8, 3 * width // 4 :][:3] = 1
     return cells
 
 
-def _next_generation(cells: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """Life on a torus, sharing nothing with the kernels."""
-    columns = cells + np.roll(cells, 1, 0) + np.roll(cells, -1, 0)
-    neighbours = columns + np.roll(columns, 1, 1) + np.roll(columns, -1, 1) - cells
-    alive: NDArray[np.bool_] = (neighbours == 3) | ((neighbours == 2) & (cells == 1))
-    return alive.view(np.uint8)
+def _next_generation(cells: NDArray[np.uint8], table: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """On a torus, straight from the rule's table, and so sharing nothing with the kernels."""
+    rows = (4 * np.roll(cells, 1, 1) + 2 * cells + np.roll(cells, -1, 1)).astype(np.uint16)
+    neighbourhoods: NDArray[np.uint16] = 64 * np.roll(rows, 1, 0) + 8 * rows + np.roll(rows, -1, 0)
+    return table.take(neighbourhoods)
 
 
 def _block_counts(cells: NDArray[np.uint8]) -> NDArray[np.uint8]:

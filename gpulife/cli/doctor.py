@@ -5,9 +5,10 @@ import sys
 from functools import partial
 
 from gpulife import viewer
-from gpulife.backends import selection
+from gpulife.backends import selection, speeds
 from gpulife.cli import console
 from gpulife.errors import BackendError, GpulifeError, in_bytes
+from gpulife.host.ranks import ALONE
 from gpulife.patterns import library
 from gpulife.universes.plane import Plane
 from gpulife.universes.universe import Universe
@@ -38,10 +39,16 @@ def _try_backend(name: str) -> str:
         universe.step(4 * 25)
         if universe.bounding_box != (15, 15, 3, 3) or universe.to_pattern() != glider:
             raise BackendError(f"{device.name} gives wrong results. Update its driver.")
-    software = " (in software, so cpu is faster)" if name == "gl" and not device.is_gpu else ""
+    software = " (in software)" if name == "gl" and not device.is_gpu else ""
     side = selection.largest_square(kind, device)
     room = f"{in_bytes(device.free_bytes)} free, enough for {side:,} x {side:,}"
-    return f"{device.name}{software}\n{room}"
+    lines = [f"{device.name}{software}", room]
+    if name == "gl":
+        speed = speeds.measure(kind, device)
+        lines.append(f"{console.rate(speed)} cell updates/s, timed briefly")
+    if name == "cpu":
+        lines.append(f"{console.rate(speeds.estimate_for_cpu(ALONE))} cell updates/s, estimated")
+    return "\n".join(lines)
 
 
 def _try_hashlife() -> str:

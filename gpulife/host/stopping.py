@@ -78,6 +78,7 @@ class _Deferral:
 
 class _ThisThread(threading.local):
     deferral: _Deferral | None = None  # only ever on the main thread, where handlers run
+    time_limit: Stop | None = None
 
 
 _this_thread = _ThisThread()
@@ -105,9 +106,25 @@ def signals_deferred(stop: Stop | None = None, *, safe_points: bool = False) -> 
         deferral.deliver()
 
 
+class OutOfTimeError(Exception):
+    """Work under a `time_limit` was abandoned."""
+
+
+@contextmanager
+def time_limit(stop: Stop) -> Iterator[None]:
+    """Once the stop has come, the next `safe_point` in the block raises OutOfTimeError."""
+    _this_thread.time_limit = stop
+    try:
+        yield
+    finally:
+        _this_thread.time_limit = None
+
+
 def safe_point() -> None:
     """Lets a waiting signal through, if the call in hand may be abandoned. Long loops call it
     where their own state agrees with itself."""
+    if _this_thread.time_limit and _this_thread.time_limit.soon:
+        raise OutOfTimeError
     deferral = _this_thread.deferral
     if deferral and deferral.has_safe_points:
         deferral.deliver()

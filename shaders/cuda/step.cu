@@ -15,7 +15,7 @@
 // pass + 1 is stored for all the tiles that the change can reach, so nothing is ever cleared.
 // A warp that sees such a store early computes a quiet tile for nothing, which is harmless.
 //
-// The host defines GENERATIONS, and the rule as SUMMARY, SUMMARISE and COMBINE.
+// The host defines GENERATIONS and PREFETCH, and the rule as SUMMARY, SUMMARISE and COMBINE.
 
 static_assert(GENERATIONS <= MARGIN, "the margins would be used up before the pass ends");
 
@@ -26,6 +26,14 @@ constexpr int ROWS_A_TURN = 3;
 
 // The rows that go into the pipeline before a right one comes out, in whole turns.
 constexpr int ROWS_TO_FILL = (2 * GENERATIONS + ROWS_A_TURN - 1) / ROWS_A_TURN * ROWS_A_TURN;
+
+// The compiler moves each load down to about a row before its use, which may not be enough for
+// memory to answer. With PREFETCH, rows are also called into the L2 cache this far ahead.
+constexpr int ROWS_PREFETCHED = 6;
+
+__device__ __forceinline__ void prefetch(const uint4* at) {
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(at));
+}
 
 // Any gate of three inputs. Written as plain C, the gates compile to a third more instructions.
 template <int TABLE>
@@ -88,9 +96,11 @@ __device__ __forceinline__ Word advance(
     const uint4* const column = source + lane.x;
     int y = wrap(top + GENERATIONS - ROWS_TO_FILL, height);
     auto next_row = [&]() {
-        const Group row = load(column + (Word64)(unsigned)y * (unsigned)groups);
+        const uint4* const row = column + (Word64)(unsigned)y * (unsigned)groups;
+        if (PREFETCH && y < height - ROWS_PREFETCHED)
+            prefetch(row + (Index)ROWS_PREFETCHED * groups);
         y = following(y, height);
-        return row;
+        return load(row);
     };
     Group ahead[ROWS_A_TURN];
 #pragma unroll

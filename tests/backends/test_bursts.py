@@ -36,9 +36,9 @@ def slow_device(backend, clock, monkeypatch):
         method = "_launch_passes" if backend == "cuda" else "_draw_pass"
         queue = getattr(device, method)
 
-        def queue_slowly(work, generations):
+        def queue_slowly(work, how):
             clock.now += PASS_TAKES * (work if backend == "cuda" else 1)
-            queue(work, generations)
+            queue(work, how)
 
         monkeypatch.setattr(device, method, queue_slowly)
         monkeypatch.setattr(bursts, "LONGEST_BURST", 0.05)

@@ -5,15 +5,14 @@ step that first calls back into the test, which then plays the other thread.
 """
 
 import ctypes
-import os
 import sys
 
-import numba
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 from gpulife import Universe
+from gpulife.backends.cpu import backend as cpu_backend
 from gpulife.backends.cpu import passes
 from gpulife.backends.cpu.computing import SCRATCH_BYTES
 from gpulife.backends.cpu.pages import Pages
@@ -83,8 +82,7 @@ def test_a_result_that_comes_after_a_take_over_is_dropped(held_up_in, passes_mis
 def test_more_threads_than_cores_give_the_same_cells(monkeypatch):
     digests = set()
     for threads in (1, 7):
-        monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)
-        monkeypatch.setattr(os, "cpu_count", lambda: 64)
+        monkeypatch.setattr(cpu_backend, "usable_threads", lambda rank, count=threads: count)
         with Universe(3000, 2000, backend="cpu") as universe:
             universe.randomize(0.06, seed=2)  # ends with few tiles awake
             universe.step(1003)

@@ -8,8 +8,9 @@ import pytest
 
 from bench import sass
 from gpulife import Rule
-from gpulife.backends.cuda.kernels import depth_for, step_source, support_source
+from gpulife.backends.cuda.kernels import step_source, support_source
 from gpulife.backends.cuda.layout import LANES, MARGIN, ROWS_A_TURN, Layout
+from gpulife.backends.cuda.tuning import depth_for
 from gpulife.rules.circuit import compile_rule
 from gpulife.rules.gates import Gate
 from tests.backends.test_golden import RANDOM_MAP
@@ -17,18 +18,22 @@ from tests.backends.test_golden import RANDOM_MAP
 needs_nvrtc = pytest.mark.skipif(not find_spec("cupy"), reason="needs the cuda12 or cuda13 extra")
 
 
-def sources(rule, depths=None):
+def sources(rule, depths=None, prefetch=False):
+    """By default at the greatest depth that any device gets: that of one with no bandwidth."""
     circuit = compile_rule(Rule(rule), fan_in=3)
-    return [step_source(circuit, depth) for depth in depths or [depth_for(circuit)]]
+    deepest = depth_for(circuit.size, sass.H100 | {"MemoryClockRate": 0})
+    return [step_source(circuit, depth, prefetch) for depth in depths or [deepest]]
 
 
 @needs_nvrtc
 @pytest.mark.parametrize("architecture", sass.ARCHITECTURES)
+@pytest.mark.parametrize("prefetch", [False, True])
 @pytest.mark.slow
-def test_no_kernel_spills(architecture):
-    rules = ("B368/S245", "B2457/S0136", "B2/S34H", "B2/S013V", "tlife", RANDOM_MAP)
-    others = [source for rule in rules for source in sources(rule)]
-    for source in (support_source(), *sources("life", (1, 2, 6)), *others):
+def test_no_kernel_spills(architecture, prefetch):
+    rules = ("life", "B368/S245", "B2457/S0136", "B2/S34H", "B2/S013V", "tlife", "B2-a3i/S12-k4z")
+    steps = [source for rule in (*rules, RANDOM_MAP) for source in sources(rule, None, prefetch)]
+    others = [] if prefetch else [support_source(), *sources("life", (1, 2))]
+    for source in (*steps, *others):
         assert sass.compile_for(source, architecture).spilled_bytes == 0
 
 
@@ -52,7 +57,10 @@ def test_the_step_reads_no_cells_through_the_cache_for_constants():
 def test_a_small_grid_on_a_large_device_computes_few_words_for_nothing():
     layout = Layout.choose(4096, 4096, sass.H100_MULTIPROCESSORS)
     assert sass.words_per_word_kept(layout, 6) <= 3
-    assert layout.jobs(layout.best_tiles_a_job(6)) >= 3 * sass.H100_MULTIPROCESSORS
+    assert (
+        layout.jobs(layout.best_tiles_a_job(6, layout.fewest_warps))
+        >= 3 * sass.H100_MULTIPROCESSORS
+    )
 
 
 @needs_nvrtc
@@ -79,4 +87,4 @@ def test_tiles_fit_a_warp_and_are_thick_enough_to_sleep(multiprocessors, size):
     assert np.diff(xs).max() <= 128 * (LANES if len(xs) == 2 else LANES - 2)
     assert all(len(edges) == 2 or np.diff(edges).min() >= MARGIN for edges in (xs, ys))
     assert not (ys[:-1] % ROWS_A_TURN).any()
-    assert layout.warps_when_mostly_asleep() * LANES >= layout.tiles
+    assert layout.warps_when_mostly_asleep(layout.fewest_warps) * LANES >= layout.tiles

@@ -14,8 +14,9 @@ import moderngl
 import pytest
 from numpy.testing import assert_array_equal
 
-from gpulife import Universe
+from gpulife import Universe, load
 from gpulife.backends import selection
+from gpulife.backends.gl import backend as gl_backend
 from gpulife.backends.gl import context, layout, programs
 from gpulife.errors import BackendError, TooLargeError
 from gpulife.host import shaders
@@ -23,6 +24,8 @@ from gpulife.rules import Rule
 from gpulife.rules.circuit import compile_rule
 from gpulife.universes.internals import backend_of
 from tests import oracle
+from tests.backends.test_golden import RANDOM_MAP
+from tests.cli.commands import called
 
 pytestmark = pytest.mark.parametrize("backend", ["gl"], indirect=True)
 
@@ -164,11 +167,74 @@ def test_nothing_is_read_until_the_device_has_been_waited_for(backend, monkeypat
     watch(moderngl.Framebuffer, "read_into")
     with Universe.from_numpy(oracle.soup("waits", 601, 131), backend=backend) as universe:
         universe.step(41)
-        assert calls[-1] == "wait"
+        assert calls[-2:] == ["wait", "read_into"]  # the check that the textures are intact
         universe.count_blocks(8)
         universe.digest()
     assert ("wait", "read_into") in pairwise(calls)
     assert ("render", "read_into") not in pairwise(calls)
+
+
+@pytest.mark.parametrize("rule", ["B3/S23", RANDOM_MAP])
+def test_the_device_is_never_given_much_work_at_once(backend, monkeypatch, rule):
+    """The limit is scaled down with the grid. It holds across pages, and within one."""
+    monkeypatch.setattr(gl_backend, "largest_texture", lambda context: 96)
+    cells, queued = oracle.soup("watchdog", 2048, 1024), [0]
+    with Universe.from_numpy(cells, rule, backend, sleep=False) as universe:
+        device, render = backend_of(universe), moderngl.VertexArray.render
+        device._most_work = 1 << 16
+
+        def counted(rectangles):
+            if rectangles.program is device._step:
+                _, _, width, height = rectangles.ctx.fbo.scissor
+                queued[-1] += width * height * device._gates * device.depth
+            render(rectangles)
+
+        monkeypatch.setattr(moderngl.VertexArray, "render", counted)
+        monkeypatch.setattr(context, "wait", lambda: queued.append(0))
+        universe.step(8)
+        assert 0 < max(queued) <= device._most_work
+        with Universe.from_numpy(cells, rule, "cpu") as expected:
+            expected.step(8)
+            assert universe.digest() == expected.digest()
+
+
+def lose_textures(universe):
+    """As a driver does: all that was drawn reads as 0, and no error is recorded."""
+    pages = backend_of(universe)._pages
+    with context.current():
+        for page in (pages._canary, *pages._pages.values()):
+            page.clear()
+
+
+@pytest.mark.parametrize(
+    "use", [Universe.step, Universe.digest, Universe.to_numpy, Universe.population.fget]
+)
+def test_lost_textures_are_an_error_and_never_empty_cells(backend, use):
+    with Universe.open("acorn", backend=backend, size=(300, 200)) as universe:
+        universe.step(10)
+        lose_textures(universe)
+        with pytest.raises(BackendError, match="has lost the cells"):
+            use(universe)
+        assert universe.generation == 10
+        universe.clear()
+        universe.stamp("glider")
+        assert universe.population == 5
+
+
+@pytest.mark.parametrize("every", [1e-9, 600])
+def test_lost_textures_leave_the_last_checkpoint_alone(backend, monkeypatch, tmp_path, every):
+    path, step = tmp_path / "run.npz", Universe.step
+    command = f"run acorn --size 256 --backend gl --checkpoint {path} --checkpoint-every {every}"
+    called(f"{command} -g 10")
+
+    def step_then_lose(universe, generations, seconds):
+        step(universe, 5)
+        lose_textures(universe)
+
+    monkeypatch.setattr(Universe, "step", step_then_lose)
+    assert "has lost the cells" in called(f"{command} -g 20", check=False).stderr
+    saved = load(path)
+    assert (saved.generation, saved) == (10, load("acorn").advance(10))
 
 
 @pytest.mark.slow

@@ -15,13 +15,16 @@ pytestmark = pytest.mark.parametrize("backend", ["gl", "gl-small-textures"], ind
 REPLICATOR = "B1357/S1357"  # every change spreads at the speed of light, and never heals
 
 
-def test_a_gpu_advances_four_generations_a_draw(backend, monkeypatch):
+def test_a_gpu_advances_four_generations_a_draw_unless_the_rule_would_spill(backend, monkeypatch):
     monkeypatch.setattr(context, "_is_hardware", lambda context: True)
     cells = oracle.soup("gpu", 301, 70)
     with Universe.from_numpy(cells, backend=backend) as universe:
         assert backend_of(universe).depth == 4
         universe.step(43)
         assert_array_equal(universe.to_numpy(), oracle.evolve(cells, 43))
+        for rule, depth in (("B1256/S0347", 4), ("B3/S2-i34q", 2)):
+            universe.rule = rule
+            assert backend_of(universe).depth == depth
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,19 @@
 import logging
+import os
 import re
+import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from gpulife import GpulifeError, Universe
-from gpulife.backends import selection
+from gpulife.backends import selection, speeds
 from gpulife.backends.cuda import driver
 from gpulife.backends.gl import context
-from gpulife.host import memory
+from gpulife.host import cgroups, memory
+from gpulife.host.ranks import Rank
 from tests import oracle
 
 
@@ -19,15 +23,44 @@ def no_cupy(monkeypatch):
     monkeypatch.setattr(driver, "find_spec", lambda name: None)
 
 
+@pytest.fixture
+def in_cgroup(tmp_path, monkeypatch):
+    def enter(membership, files):
+        for name, content in (files | {"membership": membership}).items():
+            (tmp_path / name).parent.mkdir(exist_ok=True, parents=True)
+            (tmp_path / name).write_text(f"{content}\n")
+        monkeypatch.setattr(cgroups, "_ROOT", tmp_path)
+        monkeypatch.setattr(cgroups, "_MEMBERSHIP", tmp_path / "membership")
+
+    return enter
+
+
 def test_auto_prefers_cuda(emulated_cuda):
     assert Universe(8, 8).backend == "cuda"
 
 
 @pytest.mark.parametrize("backend", ["gl"], indirect=True)
-@pytest.mark.parametrize(("hardware", "expected"), [(True, "gl"), (False, "cpu")])
-def test_then_opengl_but_only_on_hardware(backend, no_cupy, monkeypatch, hardware, expected):
+@pytest.mark.parametrize(
+    ("hardware", "cpu_speed", "expected"), [(True, 1, "gl"), (True, 1e18, "cpu"), (False, 1, "cpu")]
+)
+def test_then_opengl_but_only_on_hardware_that_beats_the_cpu(
+    backend, no_cupy, monkeypatch, hardware, cpu_speed, expected
+):
     monkeypatch.setattr(context, "_is_hardware", lambda context: hardware)
+    monkeypatch.setattr(speeds, "_measured", {})
+    monkeypatch.setattr(speeds, "estimate_for_cpu", lambda rank: cpu_speed)
     assert Universe(8, 8).backend == expected
+
+
+@pytest.mark.slow
+def test_estimating_the_cpu_compiles_nothing():
+    program = """if True:
+        import sys
+        from gpulife.backends import speeds
+        from gpulife.host.ranks import ALONE
+        assert speeds.estimate_for_cpu(ALONE) > 1e10 and "numba" not in sys.modules
+    """
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 @pytest.mark.parametrize(("version", "advice"), [(12, "cuda12"), (13, "cuda13"), (11, "update")])
@@ -81,18 +114,61 @@ def test_a_cell_takes_little_over_two_bits(backend):
             {
                 "memory/memory.limit_in_bytes": 900,
                 "memory/memory.usage_in_bytes": 400,
-                "memory/memory.stat": "",
+                "memory/memory.stat": "rss 1",
             },
         ),
     ],
 )
-def test_a_containers_limit_counts(tmp_path, monkeypatch, membership, files):
-    for name, content in (files | {"membership": membership}).items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text(str(content))
-    monkeypatch.setattr(memory, "_CGROUPS", tmp_path)
-    monkeypatch.setattr(memory, "_MEMBERSHIP", tmp_path / "membership")
+def test_a_containers_limit_counts(in_cgroup, membership, files):
+    in_cgroup(membership, files)
     assert memory.free_host_memory() == 500
+
+
+@pytest.mark.parametrize(
+    ("membership", "files", "threads"),
+    [
+        ("0::/", {"cpu.max": "max 100000"}, 48),
+        ("0::/", {"cpu.max": "250000 100000"}, 3),
+        ("0::/", {"cpu.max": "10000 100000"}, 1),
+        ("0::/pod/box", {"pod/cpu.max": "400000 100000", "pod/box/cpu.max": "max 100000"}, 4),
+        ("3:cpu,cpuacct:/", {"cpu/cpu.cfs_quota_us": 100000, "cpu/cpu.cfs_period_us": 50000}, 2),
+        ("3:cpu,cpuacct:/", {"cpu/cpu.cfs_quota_us": -1, "cpu/cpu.cfs_period_us": 100000}, 48),
+    ],
+)
+def test_threads_follow_a_containers_quota(in_cgroup, monkeypatch, membership, files, threads):
+    in_cgroup(membership, files)
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: range(48), raising=False)
+    monkeypatch.delenv("NUMBA_NUM_THREADS", raising=False)
+    assert selection.probe("cpu")[1].threads == threads
+    assert selection.probe("cpu", Rank(0, 64))[1].threads == 1
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "2")
+    assert selection.probe("cpu")[1].threads == min(2, threads)
+
+
+@pytest.mark.parametrize("integrated", [0, 1])
+def test_a_cuda_device_that_shares_the_hosts_memory_has_room(
+    emulated_cuda, monkeypatch, integrated
+):
+    selection.probe("cuda")
+    monkeypatch.setattr(emulated_cuda, "INTEGRATED", integrated)
+    monkeypatch.setattr(emulated_cuda.cuda.Device, "mem_info", (1 << 20, 1 << 37))
+    assert selection.fits(*selection.probe("cuda"), 16384, 16384) == bool(integrated)
+
+
+@pytest.mark.parametrize(
+    ("renderer", "extensions", "free"),
+    [
+        ("AMD Radeon 780M", {"GL_ATI_meminfo", "GL_NVX_gpu_memory_info"}, 100 + 3000),
+        ("NVIDIA GeForce RTX 4060/PCIe/SSE2", {"GL_NVX_gpu_memory_info"}, 100),
+        ("NVIDIA Tegra Orin (nvgpu)/integrated", {"GL_NVX_gpu_memory_info"}, 5000),
+        ("Apple M2", set(), 5000),
+    ],
+)
+def test_and_so_has_an_opengl_device(monkeypatch, renderer, extensions, free):
+    monkeypatch.setattr(context, "_kibibytes", lambda query: [100, 100, 3000, 3000])
+    gl = SimpleNamespace(info={"GL_RENDERER": renderer}, extensions=extensions)
+    assert context._free_memory(gl, free_on_host=5000 * 1024) == free * 1024
 
 
 @pytest.mark.parametrize("backend", ["cuda-emulated", "cuda"], indirect=True)

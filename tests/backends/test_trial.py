@@ -3,13 +3,15 @@
 import logging
 import sys
 
+import moderngl
 import numpy as np
 import pytest
 
-from gpulife import GpulifeError, Rule, Universe
-from gpulife.backends import selection, trial
+from gpulife import GpulifeError, Plane, Rule, Universe
+from gpulife.backends import selection, speeds, trial
 from gpulife.backends.cuda import driver
 from gpulife.backends.gl import programs
+from gpulife.backends.gl.page import Page
 from gpulife.host import shaders
 from gpulife.rules import circuit
 from tests import oracle
@@ -20,7 +22,8 @@ GPUS = ["gl", "cuda-emulated"]
 @pytest.fixture
 def gpu(backend, monkeypatch):
     """A back end that has not had its trial, and that `auto` would take."""
-    monkeypatch.setattr(selection, "_trial_faults", {})
+    monkeypatch.setattr(trial, "_faults", {})
+    monkeypatch.setattr(speeds, "estimate_for_cpu", lambda rank: 1)
     if backend == "gl":
         monkeypatch.setitem(sys.modules, "cupy", None)
         monkeypatch.setattr(driver, "driver_version", lambda: 0)
@@ -68,6 +71,50 @@ def test_a_wrong_kernel_stops_a_named_back_end_and_is_passed_over_by_auto(
     assert "wrong cells" in auto_takes_the_cpu(caplog)
 
 
+@pytest.mark.parametrize("backend", GPUS, indirect=True)
+@pytest.mark.parametrize("kind", [Universe, Plane])
+def test_a_rule_that_is_set_later_has_its_own_trial(gpu, request, kind):
+    cells = np.pad(oracle.soup("later", 40, 30), 9)
+    with kind.from_numpy(cells, backend=gpu) as universe:
+        request.getfixturevalue("wrong_kernel")
+        with pytest.raises(GpulifeError, match="wrong cells in a short trial"):
+            universe.rule = "highlife"
+        universe.step(7)
+        assert universe.rule == "B3/S23"
+        assert np.array_equal(universe.to_numpy(0, 0, 58, 48), oracle.evolve(cells, 7))
+
+
+@pytest.mark.parametrize("backend", ["cuda-emulated-132"], indirect=True)
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        ("rows : (tile + 1) * tile_height", "rows - 3 * (tiles > 1) : (tile + 1) * tile_height"),
+        ("watcher / tiles_a_job * gridDim.x", "watcher / tiles_a_job * (gridDim.x + 1)"),
+    ],
+    ids=["jobs of several tiles", "several jobs for a warp"],
+)
+def test_the_trial_reaches_what_only_large_grids_use_on_cuda(gpu, monkeypatch, mistake):
+    read = shaders._read
+    assert mistake[0] in read("cuda/step.cu")
+    monkeypatch.setattr(shaders, "_read", lambda name: read(name).replace(*mistake))
+    with pytest.raises(GpulifeError, match="in a short trial"):
+        Universe(8, 8, backend=gpu)
+
+
+@pytest.mark.parametrize("backend", ["gl"], indirect=True)
+@pytest.mark.parametrize("mistake", ["pages", "strips"])
+def test_and_on_opengl(gpu, monkeypatch, mistake):
+    if mistake == "pages":
+        copy = Page.copy_halo_rows
+        monkeypatch.setattr(Page, "copy_halo_rows", lambda page, *_: copy(page, page, page))
+    else:
+        scissor = moderngl.Framebuffer.scissor
+        at_the_top = scissor.setter(lambda target, box: scissor.fset(target, (0, 0, *box[2:])))
+        monkeypatch.setattr(moderngl.Framebuffer, "scissor", at_the_top)
+    with pytest.raises(GpulifeError, match="in a short trial"):
+        Universe(8, 8, backend=gpu)
+
+
 @pytest.mark.parametrize("backend", ["gl"], indirect=True)
 @pytest.mark.parametrize(
     ("method", "spoil", "fault"),
@@ -88,15 +135,15 @@ def test_wrong_counts_fail_the_trial(gpu, monkeypatch, method, spoil, fault):
 def test_a_process_has_one_trial_in_which_some_tiles_sleep(gpu, monkeypatch):
     first_fault, updates = trial.first_fault, []
 
-    def watched(backend):
-        fault = first_fault(backend)
+    def watched(backend, rule):
+        fault = first_fault(backend, rule)
         updates.append(backend.cell_updates)
         return fault
 
     monkeypatch.setattr(trial, "first_fault", watched)
     assert [Universe(8, 8).backend for _ in range(2)] == [gpu, gpu]
-    assert len(updates) == len(trial.SIZES)
-    assert 0 < updates[0] < np.prod(trial.SIZES[0]) * sum(trial._STEPS)
+    assert len(updates) == 2
+    assert 0 < updates[0] < np.prod(trial.ODD_SIZE) * sum(trial._STEPS)
 
 
 @pytest.mark.parametrize("backend", ["gl"], indirect=True)

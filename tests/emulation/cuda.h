@@ -146,5 +146,7 @@ inline unsigned __ballot_sync(unsigned mask, bool vote) {
     return votes;
 }
 
-// The only inline assembly is lop3.b32. A test of the compiled code checks its operand order.
+// The only inline assembly is a prefetch, which is `asm volatile` and becomes nothing, and
+// lop3.b32. A test of the compiled code checks its operand order.
+#define volatile(...) ("")
 #define asm(...) result = emulation::lop3<TABLE>(x, y, z)

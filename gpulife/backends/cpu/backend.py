@@ -1,12 +1,10 @@
 """The CPU back end: Numba, vectorised, on all cores."""
 
-import os
 import platform
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,6 +17,7 @@ from gpulife.backends.cpu.stepper import Stepper
 from gpulife.cells.packed import Integers, Words, words_in
 from gpulife.cells.rect import Rect, ceil_div
 from gpulife.cells.soup import Soup
+from gpulife.host.cores import usable_threads
 from gpulife.host.memory import free_host_memory
 from gpulife.host.ranks import Rank
 from gpulife.host.stopping import Stop
@@ -36,7 +35,7 @@ class CpuBackend(DeviceBackend):
 
     @classmethod
     def probe(cls, rank: Rank) -> Device:
-        threads = _threads(rank)
+        threads = usable_threads(rank)
         name = f"{_processor()}, {threads} thread{'s' * (threads != 1)}"
         return Device(name, free_host_memory() // rank.on_machine, is_gpu=False, threads=threads)
 
@@ -150,14 +149,6 @@ class CpuBackend(DeviceBackend):
 
 def _bytes_of_cells(width: int, height: int) -> int:
     return 2 * ceil_div(width, TILE_WIDTH) * height * ROW_BYTES
-
-
-def _threads(rank: Rank) -> int:
-    """Numba's count follows the process's affinity and NUMBA_NUM_THREADS. Ranks that are not
-    bound to cores would each count them all."""
-    return max(
-        1, min(int(numba.config.NUMBA_NUM_THREADS), (os.cpu_count() or 1) // rank.on_machine)
-    )
 
 
 @cache

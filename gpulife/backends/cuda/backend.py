@@ -5,23 +5,26 @@ It uses CuPy only to allocate, copy and launch. Every method waits for the devic
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpulife.backends.backend import Device, DeviceBackend, TileSurvey
+from gpulife.backends import trial
+from gpulife.backends.backend import Device, DeviceBackend, TileSurvey, Tuning
 from gpulife.backends.bursts import BurstTimer
 from gpulife.backends.cuda import driver
-from gpulife.backends.cuda.kernels import compile_kernels, depth_for, step_source, support_source
+from gpulife.backends.cuda.kernels import Kernel, compile_kernels, step_source, support_source
 from gpulife.backends.cuda.layout import LANES, Layout
 from gpulife.backends.cuda.stream_table import stream_table
 from gpulife.backends.cuda.tile_records import BYTES_A_TILE, TileRecords, set_to_zero
+from gpulife.backends.cuda.tuning import PrefetchChoice, depth_for
 from gpulife.cells import arrays
 from gpulife.cells.packed import GROUP, PIECE_CELLS, Words, pieces, words_in
 from gpulife.cells.rect import Rect, ceil_div
 from gpulife.cells.soup import Soup
 from gpulife.errors import BackendError, GpulifeError, TooLargeError
+from gpulife.host.memory import free_host_memory
 from gpulife.host.ranks import Rank
 from gpulife.host.stopping import Stop, safe_point, signals_allowed
 from gpulife.rules import Rule, fills_space
@@ -34,12 +37,17 @@ _MOST_PASSES_A_BURST = 256
 _CELLS_A_FILL = 1 << 32
 _SOUP_GROUPS_A_THREAD = 64
 _MOST_THREADS = 1 << 30
+_TILES_A_JOB_IN_MINIATURE = 3
+
+_Variant = tuple[int, bool]
+"""A step kernel's generations a pass, and whether it prefetches."""
 
 
 class CudaBackend(DeviceBackend):
     name = "cuda"
     gives_cupy_arrays = True
     longest = (1 << 37, 1 << 30)  # groups and rows are counted in 32 bits
+    _launch_shapes: dict[tuple[_Variant, bool], tuple[int, int]]
 
     @classmethod
     def probe(cls, rank: Rank) -> Device:
@@ -58,6 +66,8 @@ class CudaBackend(DeviceBackend):
             # all of that block as taken, but a grid can have the rest of it.
             cached_bytes = cupy.get_default_memory_pool().free_bytes()
             free_bytes = device.mem_info[0] + cached_bytes
+            if device.attributes["Integrated"]:  # the driver counts the host's file cache as taken
+                free_bytes = free_host_memory() // rank.on_machine + cached_bytes
             return Device(name, free_bytes, is_gpu=True, cuda_number=device.id)
         except Exception as error:  # CuPy raises whatever the missing part raises
             original = error.__cause__ if isinstance(error, GpulifeError) else error
@@ -70,13 +80,29 @@ class CudaBackend(DeviceBackend):
         in_transit = 4 * min(one_buffer, PIECE_CELLS // 8)
         return 2 * one_buffer + layout.tiles * BYTES_A_TILE + in_transit
 
-    def __init__(self, device: Device, width: int, height: int, sleep: bool) -> None:
+    @classmethod
+    def miniature(cls, device: Device, width: int, height: int) -> Self:
+        """Laid out for one multiprocessor, it has tall tiles, and jobs of several."""
+        backend = cls(device, width, height, sleep=True, multiprocessors=1)
+        backend._fixed_tiles_a_job = _TILES_A_JOB_IN_MINIATURE
+        return backend
+
+    def __init__(
+        self,
+        device: Device,
+        width: int,
+        height: int,
+        sleep: bool,
+        multiprocessors: int | None = None,
+    ) -> None:
         import cupy
 
         super().__init__(device, width, height, sleep)
         self._cupy = cupy
         self._gpu = cupy.cuda.Device()
-        self.layout = Layout.choose(width, height, self._gpu.attributes["MultiProcessorCount"])
+        self._multiprocessors = multiprocessors or self._gpu.attributes["MultiProcessorCount"]
+        self.layout = Layout.choose(width, height, self._multiprocessors)
+        self._fixed_tiles_a_job: int | None = None
         self.tiling = self.layout.tiling()
         self._next_pass = 1 if sleep else 0  # without sleep it stays 0, when every tile is awake
         self._mostly_asleep, self._passes_a_burst = sleep, 1
@@ -123,29 +149,45 @@ class CudaBackend(DeviceBackend):
             raise TooLargeError(f"the {self.device.name} ran out of memory: {error}") from error
 
     def set_rule(self, rule: Rule) -> None:
-        self.tune(rule, depth_for(compile_rule(rule, fan_in=3)))
+        with signals_allowed():
+            steps = self._compile_steps(rule, self._depth_for(rule), prefetch=False)
+        self._use(rule, steps, PrefetchChoice())
 
-    def tune(self, rule: Rule, depth: int, tiles_a_job: int | None = None) -> None:
-        """`set_rule` with the choices laid open, for a benchmark to sweep."""
-        circuit = compile_rule(rule, fan_in=3)
-        depths = {depth, min(depth, 2), 1}  # the shorter passes finish a step of any length
-        with self._on_device(), signals_allowed():
-            steps = {
-                each: compile_kernels(self._cupy, step_source(circuit, each))["step"]
-                for each in depths
-            }
-        self._steps = steps
-        self._tiles_a_job = {
-            each: tiles_a_job or self.layout.best_tiles_a_job(each) for each in depths
-        }
-        self._fills_space = fills_space(rule)
-        self.depth, self._last_depth = depth, 0
+    def tune(
+        self, rule: Rule, depth: int, tiles_a_job: int | None = None, prefetch: bool = False
+    ) -> None:
+        """`set_rule` with the choices laid open, for tests and for a benchmark to sweep."""
+        self._use(rule, self._compile_steps(rule, depth, prefetch), PrefetchChoice(prefetch))
+        self._fixed_tiles_a_job = tiles_a_job
+
+    def _depth_for(self, rule: Rule) -> int:
+        return depth_for(compile_rule(rule, fan_in=3).size, self._gpu.attributes)
+
+    def _use(self, rule: Rule, steps: dict[_Variant, Kernel], prefetch: PrefetchChoice) -> None:
+        self._rule, self._fills_space = rule, fills_space(rule)
+        self._steps, self._prefetch, self._launch_shapes = steps, prefetch, {}
+        self.depth, self._last_depth = max(steps)[0], 0
+
+    def _compile_steps(self, rule: Rule, depth: int, prefetch: bool) -> dict[_Variant, Kernel]:
+        """The full pass, and shorter ones that finish a step of any length."""
+        variants = [(depth, prefetch), *((each, False) for each in (1, 2) if each < depth)]
+        with self._on_device():
+            return {variant: self._compile_step(rule, *variant) for variant in variants}
+
+    def _compile_step(self, rule: Rule, depth: int, prefetch: bool) -> Kernel:
+        source = step_source(compile_rule(rule, fan_in=3), depth, prefetch)
+        return compile_kernels(self._cupy, source)["step"]
+
+    @property
+    def tuning(self) -> Tuning:
+        chosen = self._prefetch.chosen
+        return Tuning(self.depth, chosen, is_final=chosen is not None)
 
     def step(self, generations: int, stop: Stop) -> int:
         left = generations
         with self._on_device():
             while left:
-                depth = max(each for each in self._steps if each <= left)
+                depth = max(each for each, _ in self._steps if each <= left)
                 if depth != self._last_depth:
                     self._change_depth(depth)
                 affordable = max(1, self._timer.affordable(stop))
@@ -167,22 +209,48 @@ class CudaBackend(DeviceBackend):
 
     def _run_burst(self, passes: int, depth: int) -> int:
         """Returns the cell updates that were computed, and plans the next burst."""
+        # Only a busy grid is limited by memory, and only its bursts can be compared.
+        is_comparable = depth == self.depth and not self._mostly_asleep
+        prefetch = depth == self.depth and bool(self._prefetch.chosen)
+        if is_comparable and self._prefetch.next_burst_prefetches:
+            prefetch = self._has_prefetching_kernel()
         with self._timer.timing(passes):
-            self._launch_passes(passes, depth)
+            self._launch_passes(passes, (depth, prefetch))
             updates = int(self._updates.get()[0])  # this waits for the device
+        if is_comparable and updates:
+            self._prefetch.record(updates, self._timer.seconds)
         set_to_zero(self._updates)
         self.cell_updates += updates
         self._mostly_asleep = 2 * updates < passes * depth * self.grid.width * self.grid.height
         self._passes_a_burst = min(4 * self._passes_a_burst, _MOST_PASSES_A_BURST)
         return updates
 
-    def _launch_passes(self, passes: int, depth: int) -> None:
-        layout, kernel = self.layout, self._steps[depth]
+    def _has_prefetching_kernel(self) -> bool:
+        """Compiles it when it is first wanted. If it fails its trial, the run goes on without."""
+        variant = (self.depth, True)
+        if variant not in self._steps:
+            try:
+                trial.require_trust(_AlwaysPrefetching, self.device, self._rule)
+                self._steps[variant] = self._compile_step(self._rule, *variant)
+            except (BackendError, TooLargeError):
+                self._prefetch.chosen = False
+        return variant in self._steps
+
+    def _launch_shape(self, variant: _Variant) -> tuple[int, int]:
+        """The tiles in each job, and the warps to start."""
+        layout, at_once = self.layout, self.layout.fewest_warps
+        if layout.tiles > at_once and not self._fixed_tiles_a_job:  # or else more would not matter
+            at_once = self._multiprocessors * self._steps[variant].blocks_a_multiprocessor
         if self._mostly_asleep:
-            tiles_a_job, warps = 1, layout.warps_when_mostly_asleep()
-        else:
-            tiles_a_job = self._tiles_a_job[depth]
-            warps = layout.jobs(tiles_a_job)
+            return 1, layout.warps_when_mostly_asleep(at_once)
+        tiles_a_job = self._fixed_tiles_a_job or layout.best_tiles_a_job(variant[0], at_once)
+        return tiles_a_job, layout.jobs(tiles_a_job)
+
+    def _launch_passes(self, passes: int, variant: _Variant) -> None:
+        layout, kernel = self.layout, self._steps[variant]
+        if (key := (variant, self._mostly_asleep)) not in self._launch_shapes:
+            self._launch_shapes[key] = self._launch_shape(variant)
+        tiles_a_job, warps = self._launch_shapes[key]
         # A small grid's pass is shorter than its launch, so what stays the same is converted once.
         records = (self._records.awake_until, self._records.flags, self._updates)
         _, _, *same, _ = kernel.typed(None, None, *records, *layout.of_tiles, tiles_a_job, 0)
@@ -225,7 +293,7 @@ class CudaBackend(DeviceBackend):
             table = stream_table(soup, piece, self.grid.width)
             # Enough threads to fill the device, and beyond that only as many as pay their way.
             count = groups.width * groups.height
-            least = min(count, LANES * self.layout.warps_at_once)
+            least = min(count, LANES * self.layout.fewest_warps)
             self._kernels["write_soup"](
                 max(least, ceil_div(count, _SOUP_GROUPS_A_THREAD)),
                 self._cells,
@@ -298,3 +366,13 @@ class CudaBackend(DeviceBackend):
     def fingerprint_tiles(self) -> NDArray[np.uint64]:
         with self._on_device():
             return self._records.fingerprints(self._cells)
+
+
+class _AlwaysPrefetching(CudaBackend):
+    """For that kernel's own trial."""
+
+    name = "cuda with prefetch"
+
+    def set_rule(self, rule: Rule) -> None:
+        """This comes in the middle of another grid's step, so it lets no signal through."""
+        self.tune(rule, self._depth_for(rule), self._fixed_tiles_a_job, prefetch=True)

@@ -3,7 +3,7 @@
 import logging
 import re
 import threading
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -20,20 +20,14 @@ _SECONDS_UNTIL_NOTICE = 0.3
 _SCALARS = {"int": np.int32, "Word": np.uint32, "Index": np.int64}
 
 
-def depth_for(circuit: Circuit) -> int:
-    """The generations in a full pass. 6 is the most that fits in the registers, and lets periods
-    2 and 3 sleep. A large circuit is far from the memory's limit already, and at 6 would outgrow
-    the instruction cache."""
-    return 6 if circuit.size <= 16 else 2
-
-
-def step_source(circuit: Circuit, depth: int) -> str:
+def step_source(circuit: Circuit, depth: int, prefetch: bool = False) -> str:
     statements, outputs, combine = circuit.as_c("const Word")
     return shaders.source(
         "cuda/layout.cu",
         "cuda/margins.cu",
         "cuda/step.cu",
         GENERATIONS=depth,
+        PREFETCH=int(prefetch),
         SUMMARY=len(circuit.row.outputs),
         SUMMARISE=statements + "return {{" + outputs + "}};",
         COMBINE=combine,
@@ -56,6 +50,14 @@ class Kernel:
             None if "*" in parameter else _SCALARS[parameter.split()[0]]
             for parameter in parameters.split(",")
         ]
+
+    @cached_property
+    def blocks_a_multiprocessor(self) -> int:
+        """How many can run there at once, given the registers that it was compiled to."""
+        import cupy
+
+        occupancy = cupy.cuda.driver.occupancyMaxActiveBlocksPerMultiprocessor
+        return int(occupancy(self._function.kernel.ptr, self._block, 0))
 
     def typed(self, *arguments: Any) -> tuple[Any, ...]:
         """The arguments as `launch` takes them."""

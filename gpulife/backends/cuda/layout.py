@@ -15,11 +15,12 @@ LANES = 32
 MARGIN = 6
 ROWS_A_TURN = 3
 
-# The step takes over 168 registers a thread, and then a multiprocessor holds 8 warps.
-_WARPS_A_MULTIPROCESSOR = 8
+# A multiprocessor holds this many warps of any kernel, even one that takes all 255 registers.
+# Tiles must be cut before the rule is known, so they are cut for that.
+_FEWEST_WARPS_A_MULTIPROCESSOR = 8
 _SHORTEST_TILE, _TALLEST_TILE = 9, 30
 _MOST_TILES_A_JOB = 16
-_ROWS_TO_START_A_JOB = 4  # its index arithmetic and first loads take as long as this many rows
+ROWS_TO_START_A_JOB = 4  # its index arithmetic and first loads take as long as this many rows
 
 
 class Layout(NamedTuple):
@@ -31,7 +32,8 @@ class Layout(NamedTuple):
     tile_columns: int
     tile_rows: int
     tile_height: int
-    warps_at_once: int
+    fewest_warps: int
+    """That the whole device runs at once."""
 
     @classmethod
     def choose(cls, width: int, height: int, multiprocessors: int) -> "Layout":
@@ -40,7 +42,7 @@ class Layout(NamedTuple):
         groups = ceil_div(width + 2 * MARGIN, GROUP) if width % GROUP else width // GROUP
         # A warp that holds a whole row needs no halo. Any other gives two lanes to it.
         columns = 1 if groups <= LANES else ceil_div(groups, LANES - 2)
-        warps = multiprocessors * _WARPS_A_MULTIPROCESSOR
+        warps = multiprocessors * _FEWEST_WARPS_A_MULTIPROCESSOR
         turns = ceil_div(height * columns, warps * ROWS_A_TURN)
         tile_height = min(max(turns * ROWS_A_TURN, _SHORTEST_TILE), _TALLEST_TILE)
         # A remainder so thin that a change could cross it in one pass joins the tile above.
@@ -70,19 +72,19 @@ class Layout(NamedTuple):
         """A job is some tiles above one another, which one warp walks down."""
         return self.tile_columns * ceil_div(self.tile_rows, tiles_a_job)
 
-    def best_tiles_a_job(self, depth: int) -> int:
+    def best_tiles_a_job(self, depth: int, warps_at_once: int) -> int:
         """For a grid that is mostly awake. Long jobs waste less on the rows that they compute above
         and below their own, but the last wave of jobs should fill the device too."""
 
         def duration(tiles_a_job: int) -> int:
-            rows = tiles_a_job * self.tile_height + 2 * depth + _ROWS_TO_START_A_JOB
-            return ceil_div(self.jobs(tiles_a_job), self.warps_at_once) * rows
+            rows = tiles_a_job * self.tile_height + 2 * depth + ROWS_TO_START_A_JOB
+            return ceil_div(self.jobs(tiles_a_job), warps_at_once) * rows
 
         return min(range(1, _MOST_TILES_A_JOB + 1), key=duration)
 
-    def warps_when_mostly_asleep(self) -> int:
+    def warps_when_mostly_asleep(self, warps_at_once: int) -> int:
         """Then each job is one tile, and a warp looks at many: that gets past the sleeping tiles
         sooner than starting a warp for each."""
-        least = max(self.warps_at_once, ceil_div(self.tiles, LANES))
+        least = max(warps_at_once, ceil_div(self.tiles, LANES))
         # With a common factor, the tiles of one busy column would queue up in a few warps.
         return min(self.tiles, next(n for n in count(least) if gcd(n, self.tile_columns) == 1))

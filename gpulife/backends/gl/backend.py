@@ -5,7 +5,7 @@ says how the cells are stored, and `sleep.py` which tiles are awake.
 """
 
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, Self
 
 import moderngl
 import numpy as np
@@ -28,7 +28,12 @@ from gpulife.rules.circuit import Circuit, compile_rule
 # The generations in a pass. A deeper pass moves less memory for each one, but computes more rows
 # around each block, and takes longer to compile. That pays where memory is the limit, as on a GPU.
 DEPTH_ON_GPU, DEPTH_IN_SOFTWARE, DEPTH_OF_LARGE_CIRCUITS = 4, 2, 2
-_MOST_GATES_IN_A_DEEP_PASS = 64
+_MOST_GATES_IN_A_DEEP_PASS = 32  # enough for any Life-like rule. Intel's GPUs spill well above it
+
+# Windows resets a device that takes 2 s over what it was given. Work is counted as blocks x gates x
+# generations, and by its instructions this much takes a UHD 620 under a tenth of a second.
+_MOST_WORK_AT_ONCE = 1 << 28
+_FEWEST_GATES = 16  # a rule with fewer still has its cells to fetch and shift
 
 # The most cell updates to queue before waiting for the device. A GPU needs a long queue to stay
 # busy. A software renderer starts each draw only when the last is done, and would hold the GIL
@@ -48,7 +53,7 @@ def generations_a_pass(device: Device, circuit: Circuit) -> int:
 
 def largest_texture(gl: moderngl.Context) -> int:
     limits = (gl.info["GL_MAX_TEXTURE_SIZE"], *gl.info["GL_MAX_VIEWPORT_DIMS"])
-    return int(min(*limits, layout.LONGEST_SIDE))
+    return int(min(limits))
 
 
 class GlBackend(DeviceBackend):
@@ -62,22 +67,37 @@ class GlBackend(DeviceBackend):
     def bytes_needed(cls, width: int, height: int) -> int:
         return layout.bytes_needed(width, height)
 
-    def __init__(self, device: Device, width: int, height: int, sleep: bool) -> None:
+    @classmethod
+    def miniature(cls, device: Device, width: int, height: int) -> Self:
+        backend = cls(device, width, height, sleep=True, longest_side=layout.SHORTEST_SIDE)
+        backend._most_work = _MOST_WORK_AT_ONCE >> 13
+        return backend
+
+    def __init__(
+        self,
+        device: Device,
+        width: int,
+        height: int,
+        sleep: bool,
+        longest_side: int = layout.LONGEST_SIDE,
+    ) -> None:
         super().__init__(device, width, height, sleep)
         self.tiling = layout.tiling(width, height)
         self._programs = programs.common()
         self._burst = _BURST_ON_GPU if device.is_gpu else _BURST_IN_SOFTWARE
+        self._most_work = _MOST_WORK_AT_ONCE
         self._page_owner, self._draw_owner = ExitStack(), ExitStack()
         with ExitStack() as on_failure:
             on_failure.callback(self.close)
-            self._allocate()
+            self._allocate(longest_side)
             on_failure.pop_all()
 
-    def _allocate(self) -> None:
+    def _allocate(self, longest_side: int) -> None:
         width, height = self.grid.width, self.grid.height
         try:
             with context.current() as gl:
-                self._pages = Pages(gl, self._page_owner, self.tiling, largest_texture(gl))
+                longest_side = min(longest_side, largest_texture(gl))
+                self._pages = Pages(gl, self._page_owner, self.tiling, longest_side)
                 self.clear()  # some drivers find a texture its memory only when it is first drawn
         except TooLargeError:
             raise TooLargeError(
@@ -111,6 +131,7 @@ class GlBackend(DeviceBackend):
             step = programs.step(circuit, depth)
             self._pages.warm_up(step)
         self._step, self.depth, self._fills_space = step, depth, fills_space(rule)
+        self._gates = max(circuit.size, _FEWEST_GATES)
         self._rule_is_new, self._draws = True, None
         self._timer = BurstTimer()
 
@@ -127,6 +148,7 @@ class GlBackend(DeviceBackend):
                 left -= self._advance(length, left, stop)
                 if stop.soon:
                     break
+            self._pages.require_intact()
         return generations - left
 
     def _wake_inhabited_tiles(self) -> None:
@@ -147,6 +169,7 @@ class GlBackend(DeviceBackend):
         affordable = max(length, min(self._burst, self._timer.affordable(stop)) // cells)
         passes = min(most, sleep.valid_for, affordable) // length
         drawing.set_uniforms(self._step, generations=length)
+        self._blocks_queued = 0
         with self._timer.timing(passes * length * cells):
             for _ in range(passes):
                 self._draw_pass(draws, length)
@@ -177,8 +200,14 @@ class GlBackend(DeviceBackend):
                 self._pages.copy_halos()
                 self._halos_valid_for = HALO
             self._halos_valid_for -= length
+        most_blocks = self._most_work // (self._gates * length)
         for draw in draws:
-            draw.page.advance(self._step, draw.rectangles)
+            if self._blocks_queued + draw.blocks > most_blocks:
+                context.wait()
+                self._blocks_queued = 0
+            in_strips = draw.blocks > most_blocks
+            draw.page.advance(self._step, draw.rectangles, most_blocks if in_strips else None)
+            self._blocks_queued += draw.blocks
             if draw.blocks * BLOCK_WIDTH * BLOCK_HEIGHT * length >= self._burst:
                 context.wait()
 

@@ -24,7 +24,7 @@ from gpulife.host.ranks import Rank
 _SOFTWARE = ("llvmpipe", "softpipe", "swrast", "swiftshader", "software", "basic render")
 _MOST_DEVICES = 16
 _NO_ERROR, _OUT_OF_MEMORY = "GL_NO_ERROR", "GL_OUT_OF_MEMORY"
-_FREE_KIB_QUERIES = {"GL_NVX_gpu_memory_info": 0x9049, "GL_ATI_meminfo": 0x87FC}
+_AVAILABLE_VIDEO_MEMORY_NVX, _TEXTURE_FREE_MEMORY_ATI = 0x9049, 0x87FC
 
 _lock = threading.RLock()
 _context: moderngl.Context | None = None
@@ -87,12 +87,8 @@ def unbind_target(context: moderngl.Context) -> None:
 
 def device(rank: Rank) -> Device:
     with current(rank.number) as context:
-        is_gpu = _is_hardware(context)
-        # Without an extension that tells, the GPU is taken to share the host's memory.
-        free = (
-            _free_video_memory(context) if is_gpu else None
-        ) or free_host_memory() // rank.on_machine
-        return Device(context.info["GL_RENDERER"], free, is_gpu)
+        free = _free_memory(context, free_host_memory() // rank.on_machine)
+        return Device(context.info["GL_RENDERER"], free, _is_hardware(context))
 
 
 def is_inherited() -> bool:
@@ -178,10 +174,20 @@ def _is_hardware(context: moderngl.Context) -> bool:
     return not any(name in context.info["GL_RENDERER"].lower() for name in _SOFTWARE)
 
 
-def _free_video_memory(context: moderngl.Context) -> int | None:
-    for extension, query in _FREE_KIB_QUERIES.items():
-        if extension in context.extensions:
-            answer = (ctypes.c_int * 4)()
-            _library().glGetIntegerv(query, answer)
-            return int(answer[0]) * 1024
-    return None
+def _free_memory(context: moderngl.Context, free_on_host: int) -> int:
+    """Without an extension that tells, the GPU is taken to share the host's memory."""
+    if not _is_hardware(context) or context.info["GL_RENDERER"].endswith("/integrated"):  # Jetson
+        return free_on_host
+    if "GL_ATI_meminfo" in context.extensions:
+        # An AMD APU reserves little video memory, and takes the rest from the host.
+        video, _, auxiliary, _ = _kibibytes(_TEXTURE_FREE_MEMORY_ATI)
+        return 1024 * video + min(1024 * auxiliary, free_on_host) or free_on_host
+    if "GL_NVX_gpu_memory_info" in context.extensions:
+        return 1024 * _kibibytes(_AVAILABLE_VIDEO_MEMORY_NVX)[0] or free_on_host
+    return free_on_host
+
+
+def _kibibytes(query: int) -> list[int]:
+    answer = (ctypes.c_int * 4)()
+    _library().glGetIntegerv(query, answer)
+    return list(answer)

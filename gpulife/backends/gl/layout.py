@@ -28,9 +28,9 @@ BLOCK_WIDTH, BLOCK_HEIGHT = GROUP, 4
 TILE_WIDTH, TILE_HEIGHT = 4 * BLOCK_WIDTH, 16 * BLOCK_HEIGHT
 HALO = 32  # one word, which halo_columns.frag relies on
 LONGEST_SIDE = 16384  # of a texture, whatever the driver allows
+SHORTEST_SIDE = 48  # that has room for the tallest tile and its halo
 
-# 128 MiB a texture. Drivers limit a texture's bytes as well as its sides, and they reset a device
-# whose draw takes seconds.
+# 128 MiB a texture. Drivers limit a texture's bytes as well as its sides.
 _MOST_BLOCKS = 1 << 23
 _TEXEL_BYTES, _ROW_ALIGNMENT = 16, 64
 

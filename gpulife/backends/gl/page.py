@@ -35,7 +35,9 @@ class Page:
         textures = [drawing.texture(self._gl, owner, size, 4, "u4") for _ in range(BLOCK_HEIGHT)]
         return _Buffer(textures, drawing.owned(owner, self._gl.framebuffer(textures)))
 
-    def clear(self) -> None:
+    def clear(self, word: int = 0) -> None:
+        """Sets each 32 cells to this."""
+        drawing.set_uniforms(programs.common().clear, word=word)
         for buffer in (self._current, self._other):
             drawing.draw(programs.common().clear, buffer.target)
 
@@ -49,19 +51,33 @@ class Page:
             drawing.draw(step, scratch.target)
             context.wait()
 
-    def advance(self, step: moderngl.Program, awake: moderngl.VertexArray) -> None:
-        """Draws one pass. What is not drawn must be the same in both buffers."""
+    def advance(
+        self, step: moderngl.Program, awake: moderngl.VertexArray, most_blocks: int | None
+    ) -> None:
+        """Draws one pass. What is not drawn must be the same in both buffers. With `most_blocks`,
+        it goes in strips of that size, and waits for each."""
         step["size"] = self._size
         drawing.set_textures(step, own=self._current.textures)
-        self._other.target.use()
-        awake.render()
+        target, (width, height) = self._other.target, self._size
+        target.use()
+        if most_blocks is None:
+            awake.render()
+        else:
+            rows = max(1, most_blocks // width)
+            try:
+                for top in range(0, height, rows):
+                    target.scissor = (0, top, width, min(rows, height - top))
+                    awake.render()
+                    context.wait()
+            finally:
+                target.scissor = (0, 0, width, height)
         self._current, self._other = self._other, self._current
 
     def read(self, rect: Rect, words: Words) -> None:
         """Fills `words`, which may be part of a larger array."""
         context.wait()
         for index, rows, texels in self._in_textures(rect):
-            part = np.empty(words[rows].shape, np.uint64)
+            part = np.zeros(words[rows].shape, np.uint64)
             self._current.target.read_into(part, texels, 4, index, dtype="u4")
             words[rows] = part
         if own_cells := rect.width % BLOCK_WIDTH:  # the rest of the last texel is halo

@@ -10,10 +10,13 @@ from numpy.typing import NDArray
 
 from gpulife.backends.backend import Tiling
 from gpulife.backends.gl import drawing, layout, programs
-from gpulife.backends.gl.layout import BLOCK_WIDTH, Span
+from gpulife.backends.gl.layout import BLOCK_HEIGHT, BLOCK_WIDTH, Span
 from gpulife.backends.gl.page import Page
 from gpulife.cells.packed import Integers, Words, blank
 from gpulife.cells.rect import Rect
+from gpulife.errors import BackendError
+
+_CANARY_WORD = 0x5AC3_96E1
 
 
 class Draw(NamedTuple):
@@ -42,10 +45,25 @@ class Pages:
             np.array([*(span.start for span in self._columns), tiling.xs[-1]]),
             np.array([*(span.start for span in self._rows), tiling.ys[-1]]),
         )
+        (across,), (down,) = layout.pages(layout.tiling(BLOCK_WIDTH, BLOCK_HEIGHT), longest_side)
+        self._canary = Page(gl, owner, across, down)
+        """One block of known cells, drawn and stored as the grid's are."""
 
     def clear(self) -> None:
+        self._canary.clear(_CANARY_WORD)
         for page in self._pages.values():
             page.clear()
+
+    def require_intact(self) -> None:
+        """A driver may erase its textures without any error, as NVIDIA's does in a suspend. So
+        this comes after whatever is computed from the cells."""
+        row = self._canary.cells._replace(height=1)
+        self._canary.read(row, words := blank(row))
+        if (words.view(np.uint32) != _CANARY_WORD).any():
+            raise BackendError(
+                "the OpenGL driver has lost the cells, as it may after a suspend or a reset. "
+                "Start again from the last checkpoint or saved file. The cpu back end is immune."
+            )
 
     def warm_up(self, step: moderngl.Program) -> None:
         self._pages[0, 0].warm_up(step)
@@ -63,6 +81,7 @@ class Pages:
         words = blank(rect)
         for page, part in self._parts(rect):
             page.read(part, words[_in_words(part, rect)])
+        self.require_intact()
         return words
 
     def write(self, rect: Rect, words: Words) -> None:
@@ -79,6 +98,7 @@ class Pages:
             edges = np.stack([left, top, left + side, top + side], axis=-1).reshape(-1, 4)
             live = page.measure(programs.common().count, edges).astype(np.uint32)
             counts[squares.moved(-whole.x, -whole.y).slices] += live.reshape(top.shape)
+        self.require_intact()
         return counts
 
     def measure_tiles(
@@ -95,6 +115,7 @@ class Pages:
             here = first + np.flatnonzero((level >= across.start) & (level < across.stop))
             if len(here):
                 answers[here] = page.measure(shader, edges[here])
+        self.require_intact()
         return answers
 
     def copy_halos(self) -> None:

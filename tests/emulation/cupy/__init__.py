@@ -23,6 +23,8 @@ import numpy as np
 MULTIPROCESSORS = 1
 MEMORY = 4 << 30
 DEVICES = 1
+INTEGRATED = 0
+BLOCKS_A_MULTIPROCESSOR = 8
 
 launches = Counter()
 """By the kernel's name."""
@@ -200,6 +202,7 @@ def _compile(code, options):
 class _Kernel:
     def __init__(self, library, name, parameters, most_threads):
         self._name, self._most_threads = name, most_threads
+        self.kernel = SimpleNamespace(ptr=id(self))
         self._launch = library[f"launch_{name}"]
         self._launch.restype = ctypes.c_char_p
         self._parameters = [parameter.replace("const ", "").strip() for parameter in parameters]
@@ -239,7 +242,13 @@ class _Device:
     def __init__(self, index=None):
         self.id = _this_thread.devices[-1] if index is None else index
         assert 0 <= self.id < DEVICES
-        self.attributes = {"MultiProcessorCount": MULTIPROCESSORS}
+        self.attributes = {
+            "MultiProcessorCount": MULTIPROCESSORS,
+            "ClockRate": 1_980_000,
+            "MemoryClockRate": 2_619_000,
+            "GlobalMemoryBusWidth": 40 * MULTIPROCESSORS,
+            "Integrated": INTEGRATED,
+        }
 
     @property
     def mem_info(self):
@@ -264,6 +273,11 @@ class CUDADriverError(RuntimeError):
     pass
 
 
+def _occupancy(function, threads, shared_bytes, /):
+    assert (type(function), type(threads), shared_bytes) == (int, int, 0)
+    return BLOCKS_A_MULTIPROCESSOR
+
+
 cuda = SimpleNamespace(
     Device=_Device,
     get_current_stream=lambda: SimpleNamespace(synchronize=lambda: None),
@@ -272,5 +286,7 @@ cuda = SimpleNamespace(
         getDeviceCount=lambda: DEVICES,
         getDeviceProperties=lambda index: {"name": b"emulated GPU"},
     ),
-    driver=SimpleNamespace(CUDADriverError=CUDADriverError),
+    driver=SimpleNamespace(
+        CUDADriverError=CUDADriverError, occupancyMaxActiveBlocksPerMultiprocessor=_occupancy
+    ),
 )
