@@ -11,6 +11,9 @@ import statistics
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from bench.contenders import Work
 from bench.hashlife import PATTERNS, run_sections
@@ -26,7 +29,27 @@ LONG_RUNS = {
     "Life/Miscellaneous/twinprimes.rle": 20,
     "HashLife/catacryst.mc": 40,
     "HashLife/unlimited-novelty.mc": 20,
+    # Small machines with long periods, which look like soups.
+    "Life/Signal-Circuitry/reflectors.rle": 25,
+    "Life/Oscillators/DRH-oscillators.rle": 20,
+    # On these the two algorithms are close, or tiles win.
+    "Life/Signal-Circuitry/high-bandwidth-telegraph.rle.gz": 21,
+    "Life/Guns/7-in-a-row-Cordership-V-gun.rle": 19,
+    "Non-Totalistic/pondpuffer-spaceship.rle": 18,
+    "Life-Like/coral.rle": 15,
 }
+
+
+class Row(NamedTuple):
+    name: str
+    generations: int
+    seconds: list[float]
+    """Under auto, tiles and HashLife."""
+    ratio: float
+
+    def shown(self) -> tuple[str, ...]:
+        times = ("stopped" if each == math.inf else f"{each:.2f}" for each in self.seconds)
+        return self.name, f"{self.generations:,}", *times, f"{self.ratio:.2f} x"
 
 
 def _seconds(make: Make, algorithm: str, generations: int, limit: float | None = None) -> float:
@@ -40,7 +63,7 @@ def _seconds(make: Make, algorithm: str, generations: int, limit: float | None =
         return math.inf
 
 
-def _row(name: str, make: Make, generations: int, rounds: int) -> tuple[str, ...]:
+def _row(name: str, make: Make, generations: int, rounds: int) -> Row:
     times: dict[str, list[float]] = {"auto": [], "tiles": [], "hashlife": []}
     for _ in range(rounds):
         times["auto"].append(_seconds(make, "auto", generations))
@@ -52,15 +75,25 @@ def _row(name: str, make: Make, generations: int, rounds: int) -> tuple[str, ...
             times[algorithm].append(seconds)
     better = list(map(min, times["tiles"], times["hashlife"]))
     medians = [statistics.median(seconds) for seconds in times.values()]
-    shown = ["stopped" if seconds == math.inf else f"{seconds:.2f}" for seconds in medians]
-    return name, f"{generations:,}", *shown, f"{speedup(better, times['auto']):.2f} x"
+    return Row(name, generations, medians, speedup(better, times["auto"]))
 
 
 def _table(works: list[tuple[str, Make, int]], rounds: int) -> str:
     for algorithm in ("tiles", "hashlife"):  # so that both are compiled and loaded
         _seconds(partial(Plane.open, "acorn"), algorithm, 1000)
     header = "work", "generations", "auto, s", "tiles, s", "HashLife, s", "of the better's time"
-    return table(header, [_row(*work, rounds) for work in works])
+    rows = [_row(*work, rounds) for work in works]
+    lines = [row.shown() for row in rows]
+    if long_ones := [row.ratio for row in rows if min(row.seconds[1:]) >= 1]:
+        mean = f"{statistics.geometric_mean(long_ones):.2f} x"
+        lines.append(
+            (
+                f"geometric mean of the {len(long_ones)} where the better takes a second",
+                *[""] * 4,
+                mean,
+            )
+        )
+    return table(header, lines)
 
 
 def patterns(folder: Path, rounds: int) -> str:
@@ -85,6 +118,36 @@ def soups(folder: Path, rounds: int) -> str:
             (16384, 0.05, 4000),
         ]
     ]
+    cells = Work("soup", 8192, 0).cells()
+    works += [
+        ("an 8,192² soup from an array", partial(Universe.from_numpy, cells), 4000),
+        ("the same on the plane", partial(Plane.from_numpy, cells), 4000),
+        ("a 512² soup in Seeds", partial(Universe.from_numpy, cells[:512, :512], "seeds"), 500_000),
+    ]
+    return _table(works, rounds)
+
+
+def ash(folder: Path, rounds: int) -> str:
+    """Irregular cells that never sleep, and then copies of one soup."""
+
+    def settled(side: int) -> np.ndarray:
+        with Work("soup", side, 0).universe() as universe:
+            universe.step(40_000)
+            return universe.to_numpy()
+
+    def with_object(cells: np.ndarray, name: str, algorithm: str) -> Universe:
+        universe = Universe.from_numpy(cells, algorithm=algorithm)
+        for along in range(0, len(cells), 16):  # a clear lane for the glider
+            universe.clear(along - 32, along - 32, 80, 80)
+        universe.stamp(name, 0, 0)
+        return universe
+
+    works: list[tuple[str, Make, int]] = [
+        (f"{side:,}² ash with a {name}", partial(with_object, settled(side), name), 10**12)
+        for side, name in [(1024, "glider"), (8192, "glider"), (16384, "pulsar")]
+    ]
+    copies = np.tile(Work("soup", 1024, 0).cells(), (16, 16))
+    works.append(("256 copies of a 1,024² soup", partial(Universe.from_numpy, copies), 10_000))
     return _table(works, rounds)
 
 
@@ -104,7 +167,7 @@ def soup_on_the_plane(folder: Path, rounds: int) -> str:
     return table(("work", "the plane, of the torus's speed"), [row])
 
 
-SECTIONS = {section.__name__: section for section in (patterns, soups, soup_on_the_plane)}
+SECTIONS = {section.__name__: section for section in (patterns, soups, ash, soup_on_the_plane)}
 
 if __name__ == "__main__":
     run_sections(SECTIONS, __doc__)

@@ -35,6 +35,8 @@ class Builder:
         self.cuda_number: int | None = None
         """The universe stays on its first CUDA device, whichever is current later."""
         self._needs_hashlife = False
+        self._why_not_tiles: str | None = None
+        """Set if `auto` took HashLife because the torus is too large for tiles."""
         self.seconds_starting_hashlife = 0.0
 
     def build(self, grid: Rect | None, rule: Rule) -> Engine:
@@ -48,32 +50,58 @@ class Builder:
         if algorithm == "hashlife" and obstacle:
             raise InvalidValueError(obstacle)
         self._needs_hashlife = algorithm == "hashlife"
-        self.require_to_run(grid, rule)
+        self._require_algorithm_for(grid, rule)
 
         if grid is None or algorithm == "hashlife":
-            self._note_device(*selection.require(self.settings.backend))
+            self._note_device(*selection.require(self.settings.backend, rule))
         if algorithm == "hashlife":
             return self._hashlife(grid, rule)
         tiles: Engine
         if grid is None:
             tiles = GrowingEngine(self._tiles, rule, only_if_dense=algorithm == "auto")
         else:
-            tiles = self._tiles_or_advice(grid, rule, hashlife_could=not obstacle)
+            try:
+                tiles = self._tiles(grid.width, grid.height, rule)
+            except TooLargeError as error:
+                if obstacle or fills_space(rule):
+                    raise
+                advice = "A pattern, unlike a soup, can run on this one with --algorithm hashlife."
+                self._why_not_tiles = f"{error}\n{advice}"
+                if algorithm == "tiles":
+                    raise TooLargeError(self._why_not_tiles) from None
+                self._note_device(*selection.require(self.settings.backend, rule))
+                return self._hashlife(grid, rule)
         if algorithm == "tiles" or obstacle:
             return tiles
         return ChoosingEngine(tiles, partial(self._hashlife, grid), rule)
 
     def require_to_run(self, grid: Rect | None, rule: Rule) -> None:
+        """Comes before a universe's rule is changed."""
+        self._require_algorithm_for(grid, rule)
+        if not (self._needs_hashlife or self._why_not_tiles):
+            with arrays.using_gpu(self.cuda_number):
+                self._team.together(
+                    lambda: selection.require_trust(self.backend, self.device, rule)
+                )
+
+    def _require_algorithm_for(self, grid: Rect | None, rule: Rule) -> None:
         """Refuses a rule that no engine of this universe could run."""
         if fills_space(rule) and grid is None:
             raise InvalidValueError(
                 f"under {rule} empty space comes alive, so the plane would have infinitely many "
                 "live cells after one generation. Run it on a torus."
             )
+        if fills_space(rule):
+            self.require_room_for_soup()
         if fills_space(rule) and self._needs_hashlife:
             raise InvalidValueError(
                 f"under {rule} empty space comes alive, which HashLife cannot run. Use tiles."
             )
+
+    def require_room_for_soup(self) -> None:
+        """Refuses to fill a torus that is too large for tiles."""
+        if self._why_not_tiles:
+            raise TooLargeError(self._why_not_tiles)
 
     def _why_not_hashlife(self, grid: Rect | None) -> str | None:
         if self._team.comm is not None:
@@ -84,15 +112,6 @@ class Builder:
                 f"not {grid.width:,} x {grid.height:,}. Use a Plane, or --size infinite."
             )
         return None
-
-    def _tiles_or_advice(self, grid: Rect, rule: Rule, hashlife_could: bool) -> TilesEngine:
-        try:
-            return self._tiles(grid.width, grid.height, rule)
-        except TooLargeError as error:
-            if not hashlife_could or fills_space(rule):
-                raise
-            advice = "A pattern, unlike a soup, can run on this one with --algorithm hashlife."
-            raise TooLargeError(f"{error}\n{advice}") from None
 
     def _tiles(self, width: int, height: int, rule: Rule) -> TilesEngine:
         settings = self.settings
@@ -113,7 +132,6 @@ class Builder:
         began = time.perf_counter()
         from gpulife.engines.hashlife.engine import HashLifeEngine  # it loads Numba's kernels
 
-        engine = HashLifeEngine(grid, self.settings.memory_limit)
-        engine.set_rule(rule)
+        engine = HashLifeEngine(grid, self.settings.memory_limit, rule)
         self.seconds_starting_hashlife += time.perf_counter() - began
         return engine

@@ -57,8 +57,9 @@ class Engine(ABC):
 
     @abstractmethod
     def step(self, generations: int, stop: Stop) -> int:
-        """Advances, and returns the generations done: one at least, unless it is interrupted. It
-        looks at `stop` many times a second, and may also return early to be called again."""
+        """Advances, and returns the generations done. It looks at `stop` many times a second, and
+        may also return early to be called again. If it runs to the deadline, it does one
+        generation at least."""
 
     @abstractmethod
     def population(self) -> int: ...
@@ -93,6 +94,11 @@ class Engine(ABC):
     @abstractmethod
     def tree(self) -> Quadtree:
         """All the live cells, where they lie."""
+
+    def trees(self) -> Iterator[Quadtree]:
+        """`tree` in parts, for a caller with little time. The cells are read at once, but the
+        slower work of making each part waits until that part is asked for."""
+        return iter([self.tree()])
 
     @abstractmethod
     def counts(self, blocks: Rect, block: int) -> Integers:

@@ -4,7 +4,7 @@ Nothing travels faster than a cell a generation. So while n empty cells lie betw
 and every edge, the torus does for n generations exactly what the plane would.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -123,6 +123,10 @@ class GrowingEngine(Engine):
 
     def tree(self) -> Quadtree:
         return self._tiles.tree().moved(self._frame.x, self._frame.y) if self._tiles else EMPTY_TREE
+
+    def trees(self) -> Iterator[Quadtree]:
+        x, y, _, _ = self._frame
+        return (tree.moved(x, y) for tree in (self._tiles.trees() if self._tiles else ()))
 
     def sparse(self, rect: Rect) -> SparseCells:
         if self._tiles and (part := rect.overlap(self._frame)):

@@ -1,18 +1,15 @@
 """Runs a pattern's cells on an engine that lasts only for the call."""
 
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 
 from gpulife.cells.limits import require_reachable_generation
 from gpulife.cells.rect import Rect
 from gpulife.engines.builder import Builder
-from gpulife.engines.engine import Engine
 from gpulife.engines.settings import Settings
-from gpulife.errors import InvalidValueError, TooLargeError
 from gpulife.formats.document import Document, require_writable_generation
 from gpulife.host.ranks import Team
 from gpulife.host.stopping import Stop, signals_deferred
-from gpulife.rules import Rule
 
 _SETTINGS = Settings(backend="cpu", algorithm="auto")  # starting a GPU would outlast most calls
 
@@ -25,7 +22,8 @@ def advanced(document: Document, generations: int) -> Document:
     grid = Rect(0, 0, width, height) if document.torus else None
     with ExitStack() as stack:
         with signals_deferred(safe_points=True):
-            engine = stack.enter_context(closing(_engine_for(grid, document.rule)))
+            engine = Builder(_SETTINGS, Team()).build(grid, document.rule)
+            stack.callback(engine.close)
             if (cells := document.cells_on_torus()).population:
                 engine.blend(cells, *document.corner_on(width, height), "set")
         left = generations
@@ -40,12 +38,3 @@ def advanced(document: Document, generations: int) -> Document:
             cells = engine.tree().moved(-box.x, -box.y)
     later.place(cells, (box.x - width // 2, box.y - height // 2))
     return later
-
-
-def _engine_for(grid: Rect | None, rule: Rule) -> Engine:
-    try:
-        return Builder(_SETTINGS, Team()).build(grid, rule)
-    except TooLargeError:
-        with suppress(InvalidValueError):  # HashLife cannot run it either
-            return Builder(replace(_SETTINGS, algorithm="hashlife"), Team()).build(grid, rule)
-        raise

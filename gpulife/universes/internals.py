@@ -106,7 +106,7 @@ def save_snapshot(universe: Space, path: PathLike, run: dict[str, Any] | None) -
 
 
 def backend_of(universe: Space) -> Backend:
-    """The device under its tiles, for tests and benchmarks."""
+    """The device under its tiles, for benchmarks and tests."""
     engine = universe._engine
     engine = engine.tiles if isinstance(engine, ChoosingEngine) else engine
     assert isinstance(engine, TilesEngine)

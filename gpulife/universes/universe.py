@@ -119,6 +119,8 @@ class Universe(Space):
             algorithm=algorithm,
             memory_limit=memory_limit,
         )
+        if start.soup and start.soup.density:
+            universe._builder.require_room_for_soup()
         universe._begin_from(start)
         universe._soup = start.soup
         return universe
@@ -136,6 +138,8 @@ class Universe(Space):
         Ctrl-C in the middle leaves the universe empty."""
         drawn = Soup(density, seed)
         soup = self._team.once(lambda: drawn)
+        if soup.density:
+            self._builder.require_room_for_soup()
         with self._reading() as engine:
             self._generation, self._soup, self._notes = 0, soup, Document()
             try:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pytest
 
 from gpulife import Universe
-from gpulife.engines.choosing.engine import ChoosingEngine
+from gpulife.engines.choosing.race import Race
 from gpulife.universes.internals import backend_of
 from tests.conftest import BACKENDS, use_backend
 
@@ -41,13 +41,15 @@ class EngineUnderTest:
 @pytest.fixture
 def restless(monkeypatch):
     """`auto` moves the cells to the other algorithm at every step, whatever the timings."""
-    timed_step = ChoosingEngine._timed_step
 
     def step_on_the_other(self, generations, stop):
-        assert self._try_to_move()
-        return timed_step(self, generations, stop)
+        if self.leader is self.tiles:
+            self.move_to_hashlife()
+        else:
+            self.move_to_tiles()
+        return self.leader.step(generations, stop)
 
-    monkeypatch.setattr(ChoosingEngine, "_timed_step", step_on_the_other)
+    monkeypatch.setattr(Race, "step", step_on_the_other)
 
 
 @pytest.fixture(params=[*BACKENDS, "hashlife", "auto"])

@@ -13,7 +13,7 @@ from gpulife.cells.rect import Rect
 from gpulife.cells.soup import Soup
 from gpulife.cells.sparse import SparseCells
 from gpulife.engines.hashlife import engine as hashlife
-from gpulife.engines.hashlife import jump, node_store, pace, readiness, stepper
+from gpulife.engines.hashlife import jump, node_store, pace, stepper
 from gpulife.engines.hashlife.base_case import BaseCase
 from gpulife.engines.hashlife.engine import HashLifeEngine
 from gpulife.errors import InvalidValueError, TooLargeError
@@ -343,11 +343,5 @@ def test_a_limit_beyond_what_the_system_gives_is_no_error(monkeypatch):
     assert np.array_equal(engine.dense(engine.grid), oracle.evolve(cells, 600))
 
 
-def test_a_new_engine_takes_little_memory_and_has_left_its_kernels_in_the_cache():
+def test_a_new_engine_takes_little_memory():
     assert HashLifeEngine(None).bytes_in_use < 64 * KIB
-    assert readiness.is_compiled()
-
-
-def test_an_empty_cache_is_not_taken_for_a_warm_one(monkeypatch, tmp_path):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
-    assert not readiness.is_compiled()

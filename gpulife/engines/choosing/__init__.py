@@ -1,1 +1,1 @@
-"""`auto`: moves the cells to whichever of tiles and HashLife is measured to be faster."""
+"""`auto`: tiles and HashLife race, and the one that is ahead has the cells."""

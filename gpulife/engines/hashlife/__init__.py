@@ -1,4 +1,4 @@
 """HashLife: a quadtree in which equal squares are one node, and each node remembers its future.
 
-`engine` offers `HashLifeEngine`, and loads Numba. `readiness` loads nothing.
+`engine` offers `HashLifeEngine`, and loads Numba.
 """

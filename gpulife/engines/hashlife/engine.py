@@ -38,14 +38,16 @@ class HashLifeEngine(Engine):
 
     algorithm = "hashlife"
 
-    def __init__(self, grid: Rect | None, memory_limit: int | None = None) -> None:
+    def __init__(
+        self, grid: Rect | None, memory_limit: int | None = None, rule: Rule = LIFE
+    ) -> None:
         if memory_limit is None:
             memory_limit = int(_SHARE_OF_FREE_MEMORY * free_host_memory())
         _load_kernels()
         self.grid = grid
         self._store = NodeStore(memory_limit)
         self._cells = Root(self._store)
-        self._stepper = Stepper(grid, LIFE)
+        self._stepper = Stepper(grid, rule)
 
     @property
     def cell_updates(self) -> int:
@@ -76,9 +78,23 @@ class HashLifeEngine(Engine):
     # Stepping.
 
     def step(self, generations: int, stop: Stop) -> int:
+        return self._step(self._stepper.step, generations, stop)
+
+    def step_if_in_time(self, generations: int, stop: Stop) -> int:
+        """`step`, for a caller who can wait for a jump: it returns 0 if none ended in time."""
+        return self._step(self._stepper.attempt, generations, stop)
+
+    @property
+    def generations_in_hand(self) -> int:
+        """Those that an unfinished jump will add."""
+        return self._stepper.generations_in_hand
+
+    def _step(
+        self, how: Callable[[Root, int, Stop], tuple[Root, int]], generations: int, stop: Stop
+    ) -> int:
         with _refusing_what_exceeds(self._store.limit):
             try:
-                self._cells, done = self._stepper.step(self._cells, generations, stop)
+                self._cells, done = how(self._cells, generations, stop)
             except BaseException:
                 self._stepper.start_afresh()  # its jump may start from cells that were never kept
                 raise

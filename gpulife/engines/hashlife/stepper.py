@@ -23,6 +23,7 @@ class Stepper:
 
     def __init__(self, grid: Rect | None, rule: Rule) -> None:
         self._grid, self.rule = grid, rule
+        self._base_case = compile_base_case(rule)
         self.start_afresh()
 
     def start_afresh(self) -> None:
@@ -31,9 +32,12 @@ class Stepper:
         self._owed = 0  # how far beyond the present cells the unfinished jump ends
         self._single_generation_seconds = 0.0
 
-    def _attempt(self, cells: Root, generations: int, stop: Stop) -> tuple[Root, int]:
+    @property
+    def generations_in_hand(self) -> int:
+        return self._owed if self._unfinished else 0
+
+    def attempt(self, cells: Root, generations: int, stop: Stop) -> tuple[Root, int]:
         """The later cells, and the generations done, which may be none."""
-        compile_base_case(self.rule)  # now, so that it is not timed as part of a jump
         is_paced, done = stop.deadline < math.inf, 0
         # A jump that was begun without a deadline may be far too long to wait for now.
         if self._owed > (min(generations, self._pace.length) if is_paced else generations):
@@ -64,11 +68,11 @@ class Stepper:
         return cells, done
 
     def step(self, cells: Root, generations: int, stop: Stop) -> tuple[Root, int]:
-        """`_attempt`, but with one generation at least unless it is interrupted."""
+        """`attempt`, but with one generation at least unless it is interrupted."""
         # One generation of a large tree may outlast the caller's whole slice of time. The jump
         # then gets as long as that took, or it would never catch up.
         deadline = max(stop.deadline, time.perf_counter() + self._single_generation_seconds)
-        cells, done = self._attempt(cells, generations, Stop(deadline, stop))
+        cells, done = self.attempt(cells, generations, Stop(deadline, stop))
         if done or stop.now or not generations:
             self._single_generation_seconds = 0.0
             return cells, done
@@ -103,7 +107,7 @@ class Stepper:
         return self._jump(cells, 1).run(lambda: stop.now)
 
     def _jump(self, cells: Root, generations: int) -> Jump:
-        return Jump(cells, self._grid, generations, compile_base_case(self.rule))
+        return Jump(cells, self._grid, generations, self._base_case)
 
     def _give_up_for_lack_of_memory(self) -> None:
         self._unfinished = None

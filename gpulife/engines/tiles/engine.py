@@ -24,6 +24,7 @@ from gpulife.cells.rect import Rect
 from gpulife.cells.soup import Soup
 from gpulife.cells.sparse import SparseCells
 from gpulife.engines.engine import Blend, Engine
+from gpulife.host.memory import require_host_memory
 from gpulife.host.stopping import Stop, safe_point
 from gpulife.rules import Rule
 
@@ -138,6 +139,20 @@ class TilesEngine(Engine):
     def tree(self) -> Quadtree:
         parts = self._live_parts(self.grid)
         return Quadtree.from_parts((words, area.x, area.y) for _, area, words in parts)
+
+    def trees(self) -> Iterator[Quadtree]:
+        xs, ys = self.backend.tiling
+        inhabited_cells = int(np.diff(ys) @ (self._tile_populations() > 0) @ np.diff(xs))
+        require_host_memory(inhabited_cells // 4, "a copy of the cells and its tree", "")
+        batches: list[list[tuple[Words, int, int]]] = []
+        room = 0
+        for _, area, words in self._live_parts(self.grid):
+            if room <= 0:
+                batches.append([])
+                room = BAND_WIDTH * BAND_HEIGHT
+            batches[-1].append((words, area.x, area.y))
+            room -= area.width * area.height
+        return (Quadtree.from_parts(batches.pop()) for _ in range(len(batches)))
 
     def copy_to(self, empty: "TilesEngine", rect: Rect, dx: int, dy: int) -> None:
         """Copies a rectangle that holds all the live cells. `dx` is a multiple of GROUP."""
