@@ -10,14 +10,14 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from bench import RESULTS, contenders
+from bench import RESULTS, contenders, hashlife
 from bench.contenders import Work
 from bench.cuda_baselines import ByteBaseline, PackedBaseline
 from bench.timing import Contender, race, speedup, table
-from gpulife import GpulifeError
+from gpulife import GpulifeError, load
 from gpulife.backends import selection
 
-GOLLY = "bgolly QuickLife"
+GOLLY, GOLLY_HASHLIFE = "bgolly QuickLife", "bgolly HashLife, on the plane"
 
 
 def working_backends() -> list[str]:
@@ -36,7 +36,7 @@ def heats(folder: Path) -> list[tuple[Work, str, dict[str, Contender]]]:
     names = working_backends()
     soup, short = Work("soup", 4096, 256), Work("soup", 4096, 24)
     on_soup = {f"gpulife {name}": contenders.gpulife(soup, name) for name in names}
-    on_soup[GOLLY] = contenders.bgolly(soup, "QuickLife", folder)
+    on_soup[GOLLY] = contenders.quicklife(soup, folder)
     if "cuda" in names:
         on_soup["CUDA, a byte a cell"] = contenders.cuda_baseline(soup, ByteBaseline)
         on_soup["CUDA, packed, 1 a pass"] = contenders.cuda_baseline(soup, PackedBaseline)
@@ -53,11 +53,11 @@ def heats(folder: Path) -> list[tuple[Work, str, dict[str, Contender]]]:
             if name != "gl"
         }
         sparse["gpulife, by default"] = contenders.gpulife(work, "auto", sleep=True)
-        sparse[GOLLY] = contenders.bgolly(work, "QuickLife", folder)
-        sparse["bgolly HashLife, on the plane"] = contenders.bgolly(
-            work, "HashLife", folder, torus=False
-        )
-        result.append((work, GOLLY, sparse))
+        sparse["gpulife, under HashLife"] = hashlife.on_the_plane(start, work.generations)
+        sparse[GOLLY] = contenders.quicklife(work, folder)
+        load(start).save(on_the_plane := folder / f"{start}-plane.rle")
+        sparse[GOLLY_HASHLIFE] = hashlife.bgolly(on_the_plane, work.generations)
+        result.append((work, GOLLY_HASHLIFE, sparse))
     return result
 
 
@@ -73,8 +73,8 @@ def main() -> None:
             for name, seconds in times.items():
                 median = statistics.median(seconds)
                 rate = f"{work.updates / median / 1e9:.3g} G" if work.start == "soup" else ""
-                rows.append((work, name, f"{median:.3g}", rate, f"{ratios[name]:,.1f} x {peer}"))
-            axes.bar_label(axes.barh(list(ratios), list(ratios.values()), log=True), fmt="{:,.1f}")
+                rows.append((work, name, f"{median:.3g}", rate, f"{ratios[name]:.3g} x {peer}"))
+            axes.bar_label(axes.barh(list(ratios), list(ratios.values()), log=True), fmt="{:.3g}")
             axes.set(title=str(work), xlabel=f"speed relative to {peer}")
             axes.margins(x=0.15)
             axes.invert_yaxis()

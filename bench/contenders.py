@@ -51,25 +51,22 @@ def gpulife(work: Work, backend: str, sleep: bool = False) -> Contender:
     return run
 
 
-def bgolly(work: Work, algorithm: str, folder: Path, torus: bool = True) -> Contender:
-    """The time to load the file is subtracted. The population comes from a run of its own."""
-    start, end = folder / f"{work.start}-{algorithm}-{torus}.rle", folder / "end.rle"
+def quicklife(work: Work, folder: Path) -> Contender:
+    """bgolly's, on the same torus. The time to load the file is subtracted. The population comes
+    from a run of its own."""
+    start, end = folder / f"{work.start}.rle", folder / "end.rle"
     with work.universe() as universe:
-        (universe if torus else load(work.start)).save(start)
+        universe.save(start)
 
     def golly(generations: int, *options: str) -> None:
-        command = ["bgolly", "-q", "-q", "-a", algorithm, "-m", str(generations), *options]
+        command = ["bgolly", "-q", "-q", "-a", "QuickLife", "-m", str(generations), *options]
         subprocess.run([*command, str(start)], check=True, capture_output=True)
 
-    # HashLife is only fast in long strides, and only without a torus's edges.
-    stride = [] if torus else ["-i", str(work.generations)]
-    golly(work.generations, *stride, "-o", str(end))
+    golly(work.generations, "-o", str(end))
     population = load(end).population
 
     def run() -> Run:
-        seconds = timed(lambda: golly(work.generations, *stride)) - timed(lambda: golly(0))
-        # HashLife can take less time than the noise in starting a process.
-        return Run(max(seconds, 1e-3), population)
+        return Run(timed(lambda: golly(work.generations)) - timed(lambda: golly(0)), population)
 
     return run
 

@@ -12,6 +12,7 @@ import subprocess
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from threading import Thread
 
@@ -73,12 +74,19 @@ def beside_golly(folder: Path, rounds: int) -> str:
     rows, ratios = [], []
     for name, power in PATTERNS.items():
         work = folder / name, 2**power
-        ours, theirs = race({"ours": on_the_plane(*work), "Golly": bgolly(*work)}, rounds).values()
-        ratios.append(speedup(ours, theirs))
-        medians = (f"{statistics.median(seconds):.3g}" for seconds in (theirs, ours))
-        rows.append((Path(name).name, f"2^{power}", *medians, f"{ratios[-1]:.1f} x"))
-    rows.append(("geometric mean", "", "", "", f"{statistics.geometric_mean(ratios):.1f} x"))
-    return table(("pattern", "generations", "bgolly, s", "gpulife, s", "speed"), rows)
+        field = {
+            "bgolly": bgolly(*work),
+            "hashlife": on_the_plane(*work),
+            "auto": gpulife(partial(Plane.open, work[0]), work[1]),
+        }
+        theirs, *ours = race(field, rounds).values()
+        ratios.append([speedup(seconds, theirs) for seconds in ours])
+        medians = (f"{statistics.median(seconds):.3g}" for seconds in (theirs, *ours))
+        rows.append((Path(name).name, f"2^{power}", *medians, *(f"{n:.1f} x" for n in ratios[-1])))
+    means = (f"{statistics.geometric_mean(each):.1f} x" for each in zip(*ratios, strict=True))
+    rows.append(("geometric mean", "", "", "", "", *means))
+    header = "pattern", "generations", "bgolly, s", "HashLife, s", "auto, s"
+    return table((*header, "HashLife's speed", "auto's"), rows)
 
 
 def long_runs(folder: Path, rounds: int) -> str:

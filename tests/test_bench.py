@@ -20,7 +20,7 @@ def test_contenders_that_disagree_are_caught():
 def test_the_peers_agree(backend, tmp_path):
     work = Work("soup", 256, 21)
     peers = [contenders.gpulife(work, "cpu"), contenders.plain_numpy(work)]
-    peers += [contenders.byte_shader(work), contenders.bgolly(work, "QuickLife", tmp_path)]
+    peers += [contenders.byte_shader(work), contenders.quicklife(work, tmp_path)]
     assert len({peer().population for peer in peers}) == 1
 
 

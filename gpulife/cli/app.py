@@ -1,5 +1,7 @@
 """The `gpulife` command."""
 
+import atexit
+import gc
 import logging
 import sys
 import warnings
@@ -21,6 +23,8 @@ from gpulife.cli import (
 )
 from gpulife.errors import GpulifeError
 from gpulife.version import __version__
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 app = typer.Typer(
     add_completion=False,
@@ -59,6 +63,10 @@ def _gpulife(
 
 
 def main() -> None:
+    # Python would spend a quarter of a short run's time on searching Numba's objects for garbage,
+    # while they load and again at exit.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     log = logging.getLogger("gpulife")
     log.setLevel(logging.INFO)
     log.addHandler(console.NoteHandler())

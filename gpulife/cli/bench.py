@@ -2,24 +2,28 @@
 
 import statistics
 import time
+from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 import typer
 
+from gpulife.analysis.recording import plot as plots
 from gpulife.backends import selection
 from gpulife.cells.soup import Soup
 from gpulife.cli import bench_patterns, console, ranks
 from gpulife.cli import options as shared
 from gpulife.errors import BackendError
 from gpulife.host import typed_numbers
+from gpulife.host.files import require_writable
 from gpulife.rules import LIFE, Rule
 from gpulife.universes.initial_state import DEFAULT_SIDE
-from gpulife.universes.internals import favoured_step
+from gpulife.universes.internals import backend_of, favoured_step, settings_of
 from gpulife.universes.universe import Universe
 from gpulife.version import __version__
 
 _LARGE_SIDE = 65536
+_PLOTTED_SIDES = (256, 1024, 16384)  # beside the usual ones
 _REPEATS, _SECONDS = 7, 0.3
 _WHOLE_PASSES = 24  # a multiple of every back end's generations a pass
 _CHECKED_SIDE = 96
@@ -28,8 +32,10 @@ _LONGEST_RUN = 1 << 60
 
 def bench(
     size: Annotated[
-        str | None,
-        typer.Option(metavar="N|WxH", help="Default: 4096, and 65536 on a GPU where it fits."),
+        list[str] | None,
+        typer.Option(
+            metavar="N|WxH", help="Repeatable. Default: 4096, and 65536 on a GPU where it fits."
+        ),
     ] = None,
     rule: Annotated[str, typer.Option("--rule", metavar="RULE")] = LIFE,
     backend: Annotated[
@@ -45,14 +51,24 @@ def bench(
             metavar="auto|tiles|hashlife", help="Default: tiles for soups, auto for patterns."
         ),
     ] = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE.png", help="Draw speed against size. Default sizes: 256 and upwards."
+        ),
+    ] = None,
 ) -> None:
     """Time a soup with every tile awake, then the gun and the R-pentomino."""
     shared.use_mpi(mpi)
-    grid, parsed_rule = None if size is None else typed_numbers.size(size, "--size"), Rule(rule)
+    grids = list(dict.fromkeys(typed_numbers.size(each, "--size") for each in size or ()))
+    parsed_rule = Rule(rule)
+    if plot:
+        plots.require_possible(plot)
+        ranks.team.once(lambda: require_writable(plot))
     soup = ranks.team.once(lambda: Soup(random, seed))
     results = []
     for name in [backend] if backend else ["auto"] if mpi else _working_backends():
-        for width, height in [grid] if grid else _default_sizes(name):
+        for width, height in grids or _default_sizes(name, _PLOTTED_SIDES if plot else ()):
             with Universe(
                 width,
                 height,
@@ -69,6 +85,12 @@ def bench(
     patterns = (
         bench_patterns.measure_all(backend or "auto", algorithm or "auto") if is_plain_life else []
     )
+    _report(results, patterns, as_json)
+    if plot:
+        ranks.team.once(lambda: _plot(plot, results))
+
+
+def _report(results: list[dict[str, Any]], patterns: list[dict[str, Any]], as_json: bool) -> None:
     if as_json:
         # Every element of the list is a soup's, so the patterns go inside the first.
         console.say_json(
@@ -82,14 +104,15 @@ def bench(
 
 
 def _say(results: list[dict[str, Any]]) -> None:
-    rows = [("back end", "grid", "generations/s", "cell updates/s", "spread", "device")]
+    rows = [("back end", "grid", "generations/s", "cell updates/s", "spread", "a pass", "device")]
     rows += [
         (
-            result["backend"] if result["algorithm"] == "tiles" else result["algorithm"],
+            _contender(result),
             f"{result['width']:,} x {result['height']:,}",
             console.rate(result["generations_per_second"]),
             console.rate(result["cells_per_second"]),
             f"{result['spread']:.0%}",
+            _tuning_in_words(result),
             result["device"],
         )
         for result in results
@@ -100,6 +123,26 @@ def _say(results: list[dict[str, Any]]) -> None:
         f"\n{results[0]['rule']}, seed {results[0]['seed']}{awake}. "
         f"Medians of {_REPEATS} runs; the spread is their range. Each result was checked."
     )
+
+
+def _contender(result: dict[str, Any]) -> str:
+    return str(result["backend"] if result["algorithm"] == "tiles" else result["algorithm"])
+
+
+def _tuning_in_words(result: dict[str, Any]) -> str:
+    if result["generations_per_pass"] is None:
+        return ""
+    prefetch = {True: ", prefetch", False: ", no prefetch", None: ""}[result["prefetch"]]
+    return f"{result['generations_per_pass']} generations{prefetch}"
+
+
+def _plot(path: Path, results: list[dict[str, Any]]) -> None:
+    lines: dict[str, list[tuple[int, float]]] = {}
+    for result in results:
+        cells = result["width"] * result["height"]
+        label = f"{_contender(result)}: {result['device']}"
+        lines.setdefault(label, []).append((cells, cells * result["generations_per_second"]))
+    plots.save_speeds(path, lines, f"A soup in {results[0]['rule'][:60]}")
 
 
 def _working_backends() -> list[str]:
@@ -113,12 +156,15 @@ def _working_backends() -> list[str]:
     return working
 
 
-def _default_sizes(name: str) -> list[tuple[int, int]]:
+def _default_sizes(name: str, further_sides: tuple[int, ...]) -> list[tuple[int, int]]:
+    sides = [DEFAULT_SIDE]
     if ranks.team.comm is None:
         kind, device = selection.probe(name)
-        if device.is_gpu and selection.fits(kind, device, _LARGE_SIDE, _LARGE_SIDE):
-            return [(DEFAULT_SIDE, DEFAULT_SIDE), (_LARGE_SIDE, _LARGE_SIDE)]
-    return [(DEFAULT_SIDE, DEFAULT_SIDE)]
+        wanted = [*further_sides, _LARGE_SIDE] if device.is_gpu else further_sides
+        sides += [side for side in wanted if selection.fits(kind, device, side, side)]
+    else:
+        sides += further_sides
+    return [(side, side) for side in sorted(sides)]
 
 
 def measure(universe: Universe) -> dict[str, Any]:
@@ -127,6 +173,10 @@ def measure(universe: Universe) -> dict[str, Any]:
     # This is the warm-up too. HashLife takes no time over a soup that has settled, hence the limit.
     while (seconds := _timed(universe, generations)) < _SECONDS / 2 and generations < _LONGEST_RUN:
         generations *= 2
+    is_on_tiles = settings_of(universe)["algorithm"] in (None, "tiles")
+    while is_on_tiles and not backend_of(universe).tuning.is_final:
+        _timed(universe, generations)
+    tuning = backend_of(universe).tuning if is_on_tiles else None
     updates = universe.cell_updates
     speeds = [generations / _timed(universe, generations) for _ in range(_REPEATS)]
     speed = statistics.median(speeds)
@@ -143,6 +193,8 @@ def measure(universe: Universe) -> dict[str, Any]:
         "generations_per_second": speed,
         "cells_per_second": speed * updates_a_generation,
         "spread": (max(speeds) - min(speeds)) / speed,
+        "generations_per_pass": tuning and tuning.depth,
+        "prefetch": tuning and tuning.prefetch,
     }
 
 

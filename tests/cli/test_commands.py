@@ -44,8 +44,12 @@ def test_doctor_tries_everything():
 
 
 @pytest.mark.slow
-def test_bench():
-    (result,) = json.loads(called("bench --size 500x300 --backend cpu --json").stdout)
+def test_bench(tmp_path):
+    plot = tmp_path / "speeds.svg"
+    command = f"bench --size 500x300 --size 64 --backend cpu --json --plot {plot}"
+    result, second = json.loads(called(command).stdout)
+    assert (second["width"], second["generations_per_pass"], second["prefetch"]) == (64, 8, None)
+    assert all(text in plot.read_text() for text in ("cpu: ", "64²", "387²"))
     assert result["cells_per_second"] == pytest.approx(result["generations_per_second"] * 500 * 300)
     assert result["algorithm"] == "tiles"
     assert [(each["pattern"], each["generations"]) for each in result["patterns"]] == [
