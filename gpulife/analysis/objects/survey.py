@@ -5,8 +5,6 @@ from collections import deque
 from collections.abc import Generator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 
-import numba
-
 from gpulife.analysis.objects.census import Census
 from gpulife.analysis.objects.finding import CarryOn, find_alone, find_in_core
 from gpulife.analysis.objects.ground import CELLS_IN_A_PIECE, Ground
@@ -14,6 +12,8 @@ from gpulife.analysis.objects.limits import FEW_CELLS, IN_A_CROWD, LONGEST_PERIO
 from gpulife.analysis.objects.piece import Piece
 from gpulife.analysis.objects.tally import Tally
 from gpulife.cells.rect import Rect
+from gpulife.host.cores import usable_threads
+from gpulife.host.ranks import ALONE
 from gpulife.native.compiling_notice import compiling_notice
 from gpulife.rules import Rule
 
@@ -39,7 +39,7 @@ def survey(ground: Ground, area: Rect | None, population: int) -> Generator[floa
             yield share_done()
         total.add(future.result())
 
-    threads = int(numba.config.NUMBA_NUM_THREADS)
+    threads = usable_threads(ALONE)
     pool = ThreadPoolExecutor(threads, "gpulife-census")
     try:
         with compiling_notice("the census"):
