@@ -180,6 +180,9 @@ def analysis() -> Figures:
     ratio = _ratio(watched, contenders.gpulife(work, "cpu", sleep=True), 31)
     yield "cpu: the time that watching a 4,096² soup adds", f"{1 / ratio - 1:.0%}"
     yield "identifying rabbits", _median(lambda: identify(load("rabbits")))
+    soups = np.random.default_rng(1).random((500, 16, 16)) < 0.5
+    seconds = timed(lambda: [identify(soup) for soup in soups])
+    yield "identifying a 16 x 16 soup, on average", f"{seconds / len(soups) * 1000:.0f} ms"
 
 
 def counting() -> Figures:

@@ -6,7 +6,6 @@ The names in `__all__` are the public interface. The modules behind them are not
 from gpulife.analysis import Census, CensusEntry, Identity, Settled, census, identify, settle
 from gpulife.analysis.recording.animating import animate
 from gpulife.errors import GpulifeError
-from gpulife.patterns import old_pickles
 from gpulife.patterns.library import load
 from gpulife.patterns.pattern import Pattern
 from gpulife.rules import Rule
@@ -35,5 +34,3 @@ __all__ = [
     "settle",
     "view",
 ]
-
-old_pickles.register_module_names()

@@ -54,8 +54,8 @@ def test_the_period_of_a_population():
     assert periods.shortest_period([5, 7, 7] * 2) == 3
     assert periods.shortest_period([5, 7, 7, 5, 7]) is None
     rising = [9, 1, 4] + [10 * (age // 3) + age % 3 for age in range(90)]
-    assert periods.find_trend(rising) == periods.Trend(period=3, gain=10, onset=3)
-    assert periods.find_trend([age * age for age in range(90)]) is None
+    assert periods.steady_lag(rising) == 3
+    assert periods.steady_lag([age * age for age in range(90)]) is None
     assert periods.looks_steady([age * age % 7 for age in range(128)])
     assert not periods.looks_steady(range(128))
 
@@ -102,7 +102,7 @@ def test_under_b0_an_empty_universe_has_not_died():
             {"kind": "spaceship", "period": 4, "displacement": (1, 1), "apgcode": "xq4_153"},
         ),
         ("lwss", {"period": 4, "displacement": (2, 0), "apgcode": "xq4_6frc"}),
-        ("gosper-gun", {"kind": "gun", "period": 30, "proved": False}),
+        ("gosper-gun", {"kind": "gun", "period": 30, "proved": True}),
         ("simkin-gun", {"kind": "gun", "period": 120}),
         ("diehard", {"kind": "dies", "lifespan": 130, "final_population": 0}),
         ("arch", {"kind": "methuselah", "lifespan": 173, "final_population": 55, "proved": True}),

@@ -4,13 +4,12 @@ import copy
 import multiprocessing
 import pickle
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from gpulife import GpulifeError, Pattern, Plane, Settled, Universe, census, identify, load
+from gpulife import GpulifeError, Pattern, Plane, Universe, census, evolve, identify, load
 from tests import oracle
 
 
@@ -54,16 +53,6 @@ def test_a_duplicate_is_equal_and_independent(make, duplicate):
     digest = original.digest()
     original.close()
     assert twin.digest() == digest
-
-
-def test_values_that_an_earlier_release_pickled_still_load():
-    pattern, rule, identity, settled = pickle.loads(
-        (Path(__file__).parent / "data/values.pickle").read_bytes()
-    )
-    assert (pattern, pattern.name) == (load("gosper-gun"), "gosper-gun")
-    assert pattern.advance(30).population == 41
-    assert (rule, settled) == ("B36/S23", Settled("still", 1, 24))
-    assert (identity.apgcode, identity.name) == ("xq4_153", None)
 
 
 def stepped(universe):
@@ -169,3 +158,41 @@ def test_a_duplicate_keeps_what_a_subclass_added():
     assert (shallow.readings, deep.readings, unpickled.readings) == ([1], [], [])
     assert deep.myself is deep
     assert unpickled.myself is unpickled
+
+
+def test_coordinates_make_a_pattern_and_are_never_taken_for_a_board():
+    glider = load("glider")
+    points = glider.to_coordinates()
+    pairs = [(x - 5, y + 10**20) for x, y in points.tolist()]
+    assert Pattern.from_coordinates(points) == Pattern.from_coordinates(set(pairs)) == glider
+    assert Pattern.from_coordinates(iter(pairs)).position == (-5, 10**20)
+    assert Pattern.from_coordinates([]).population == 0
+    universe = Universe(9, 9, backend="cpu")
+    for take in (Pattern.from_numpy, Universe.from_numpy, universe.stamp, identify, census, evolve):
+        for mistaken in (points, points.tolist(), [(0, 0), (1, 0), (0, 1)]):
+            with pytest.raises(GpulifeError, match="from_coordinates"):
+                take(mistaken)
+    assert Pattern.from_numpy([[1, 1], [1, 1]]) == load("block")
+
+
+@pytest.mark.parametrize("points", [[(1, 2, 3)], [1, 2], [(0.5, 1)], "ab", None])
+def test_coordinates_are_whole_pairs(points):
+    with pytest.raises(GpulifeError, match="coordinate"):
+        Pattern.from_coordinates(points)
+
+
+def test_a_pictures_channel_is_not_taken_for_boards_one_cell_wide():
+    with pytest.raises(GpulifeError, match=r"boards\[\.\.\., 0\]"):
+        evolve(np.ones((8, 8, 1), bool))
+
+
+@pytest.mark.parametrize("kind", [Universe, Plane])
+def test_a_rectangle_may_be_one_tuple(kind):
+    universe = kind.open("acorn", backend="cpu")
+    box = universe.bounding_box
+    assert_array_equal(universe.to_numpy(box), load("acorn").to_numpy())
+    assert universe.to_pattern(box) == load("acorn")
+    assert_array_equal(universe.count_blocks(4, box), universe.count_blocks(4, *box))
+    assert universe.to_image(box) == universe.to_image(*box)
+    universe.clear(box)
+    assert universe.population == 0

@@ -1,55 +1,26 @@
-"""Finds the period of a population. These are pure functions of a list of counts."""
+"""Finds the period of a population, and factors periods. These are pure functions of numbers."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 
-_LONGEST_TREND_PERIOD = 4096
-_SHORTEST_TREND = 60
+Growth = Literal["linear", "quadratic"]
+
 _CONSTANT_FOR = 16
-_RIPPLES = (1, 2, 4, 12, 60, 96, 420, 3360)  # multiples of the periods of common ships and debris
-_MOST_GUESSES = 64
+_FEWEST_STEADY = 64
+_LARGEST_TRIED_FACTOR = 1 << 20
 
 STEADY_SAMPLES = 128
 """How many of the latest samples `looks_steady` can use."""
 
 
-class Trend(NamedTuple):
-    """From index `onset` on, the population rises by `gain` every `period` generations."""
-
-    period: int
-    gain: int
-    onset: int
-
-
-def onset_of(populations: Sequence[int], period: int, gain: int = 0) -> int:
-    """The first index from which every population is `gain` less than the one a period later."""
-    counts = np.array(populations)
-    breaks = np.flatnonzero(counts[period:] - counts[:-period] != gain)
-    return int(breaks[-1]) + 1 if len(breaks) else 0
-
-
 def shortest_period(populations: Sequence[int]) -> int | None:
     """The period that these consecutive generations all keep, if they go through it twice."""
-    periods = range(1, len(populations) // 2 + 1)
-    return next((period for period in periods if not onset_of(populations, period)), None)
-
-
-def find_trend(populations: Sequence[int]) -> Trend | None:
-    """The shortest period with which these consecutive generations end up repeating or rising
-    evenly, if they have done so four times over."""
-    counts = np.array(populations)
-    periods = np.arange(1, min(len(counts) // 4, _LONGEST_TREND_PERIOD) + 1)
-    # The last few generations rule out nearly every period, before any is followed back.
-    last = np.arange(max(len(counts) - 16, len(counts) // 2), len(counts))
-    gains = counts[last] - counts[last - periods[:, None]]
-    for period in periods[(gains == gains[:, :1]).all(axis=1) & (gains[:, 0] >= 0)].tolist():
-        gain = int(gains[period - 1, 0])
-        onset = onset_of(populations, period, gain)
-        if len(counts) - onset > max(4 * period, _SHORTEST_TREND):
-            return Trend(period, gain, onset)
-    return None
+    counts = list(populations)
+    periods = range(1, len(counts) // 2 + 1)
+    return next((period for period in periods if counts[period:] == counts[:-period]), None)
 
 
 def looks_steady(samples: Sequence[int]) -> bool:
@@ -63,39 +34,52 @@ def looks_steady(samples: Sequence[int]) -> bool:
     return len(samples) == STEADY_SAMPLES and later <= earlier and len(later) <= half // 2
 
 
-class Rise(NamedTuple):
-    """From index `onset` on, the population rises every `period` generations by an amount that
-    itself repeats every `ripple`. A gun's gain ripples if its ships change size as they fly."""
-
-    period: int
-    ripple: int
-    onset: int
-
-    def forecast(self, populations: Sequence[int], index: int) -> int:
-        """The population at an index past the end of those in which the rise was found."""
-        laps, phase = divmod(index - self.onset, self.period)
-        counts = np.array(populations[self.onset : self.onset + self.period + self.ripple])
-        gains = counts[self.period :] - counts[: self.ripple]
-        in_turn = gains[(phase + self.period * np.arange(self.ripple)) % self.ripple]
-        rounds, rest = divmod(laps, self.ripple)
-        return int(counts[phase]) + rounds * int(in_turn.sum()) + int(in_turn[:rest].sum())
-
-
-def find_rise(populations: Sequence[int]) -> Rise | None:
-    """Like `find_trend`, for a population that grows. Its period may be up to half their number,
-    so this is only a guess that has yet to be tested."""
+def steady_lag(populations: Sequence[int]) -> int | None:
+    """The least lag at which, in each phase, these consecutive generations gain the same twice
+    running. It must hold for half of them, or more."""
     counts = np.array(populations)
-    for ripple in (each for each in _RIPPLES if 4 * each < len(counts)):
-        # If the gain over a period repeats with the ripple, so does that over a ripple with the
-        # period. That way round, it is one search for a plain repeat.
-        gains = counts[ripple:] - counts[:-ripple]
-        periods = np.arange(1, len(gains) // 2)
-        for back in range(1, min(_SHORTEST_TREND, len(gains) // 2)):
-            periods = periods[gains[-back - periods] == gains[-back]]
-        for period in periods[:_MOST_GUESSES].tolist():
-            breaks = np.flatnonzero(gains[period:] != gains[:-period])
-            onset = int(breaks[-1]) + 1 if len(breaks) else 0
-            is_lasting = len(gains) - onset > 2 * period + _SHORTEST_TREND
-            if is_lasting and gains[-period:].sum() > 0:
-                return Rise(period, ripple, onset)
+    lags = np.arange(1, (len(counts) - _FEWEST_STEADY) // 3 + 1)
+    # The last few generations rule out nearly every lag, before any is followed back.
+    for end in range(-1, -min(_FEWEST_STEADY, len(counts)), -1):
+        lags = lags[counts[end] - 2 * counts[end - lags] + counts[end - 2 * lags] == 0]
+    for lag in lags.tolist():
+        gains = counts[lag:] - counts[:-lag]
+        if (gains[lag:] == gains[:-lag])[-len(counts) // 2 :].all():
+            return int(lag)
     return None
+
+
+def law_of_growth(doublings: Sequence[int]) -> Growth | None:
+    """What populations at generations that double suggest, which proves nothing. From each to the
+    next, a linear gain doubles and a quadratic one quadruples."""
+    gains = [after - before for before, after in pairwise(doublings[-5:])]
+    if len(gains) < 4 or min(gains) <= 0:
+        return None
+    # What is left of each gain after twice the one before has no linear part in it.
+    excesses = [after - 2 * before for before, after in pairwise(gains)]
+    if min(excesses) > 0 and all(abs(b / a - 4) < 0.6 for a, b in pairwise(excesses)):
+        return "quadratic"
+    return "linear" if all(abs(b / a - 2) < 0.12 for a, b in pairwise(gains[1:])) else None
+
+
+def prime_factors(number: int) -> list[int]:
+    """Each once. It is quick even for a huge number, since what is left of that after its factors
+    up to a million is taken to be a prime."""
+    primes = []
+    for factor in range(2, _LARGEST_TRIED_FACTOR):
+        if factor * factor > number:
+            break
+        if number % factor == 0:
+            primes.append(factor)
+        while number % factor == 0:
+            number //= factor
+    return primes + [number] * (number > 1)
+
+
+def divisors(number: int) -> list[int]:
+    found = {1}
+    for prime in prime_factors(number):
+        while number % prime == 0:
+            number //= prime
+            found |= {divisor * prime for divisor in found}
+    return sorted(found)

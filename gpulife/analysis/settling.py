@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-from gpulife.analysis.periods import shortest_period
+from gpulife.analysis.periods import divisors, shortest_period
 from gpulife.errors import InvalidValueError, TooLargeError, whole_number
 from gpulife.rules import fills_space
 from gpulife.universes.internals import fingerprint, tree_digest
@@ -18,7 +18,6 @@ _FIRST_SAMPLES = (1, 2, 4, 6, 12, *range(24, 240, 24))
 _REMEMBERED = 1 << 18
 _LONGEST_SINGLE_STEPPED = 240
 _STEADY_WINDOW = 240
-_LARGEST_TRIED_FACTOR = 1 << 20
 
 # On the plane, or a torus that only HashLife can hold, a run can be astronomically long. So there
 # the interval doubles once the run is this many intervals old, and sooner when it is already long.
@@ -200,17 +199,4 @@ def _interval(universe: Space, exact: bool) -> int:
 def _candidate_periods(multiple: int) -> Iterator[int]:
     """Single steps, which show every phase of a short period; then the divisors of `multiple`."""
     yield from range(1, min(multiple, _LONGEST_SINGLE_STEPPED) + 1)
-    yield from (n for n in _divisors(multiple) if n > _LONGEST_SINGLE_STEPPED)
-
-
-def _divisors(number: int) -> list[int]:
-    """Quick even for a huge number. What is left of that after its factors up to a million is
-    taken to be a prime."""
-    divisors = {1}
-    for factor in range(2, _LARGEST_TRIED_FACTOR):
-        if factor * factor > number:
-            break
-        while number % factor == 0:
-            number //= factor
-            divisors |= {divisor * factor for divisor in divisors}
-    return sorted(divisors | {divisor * number for divisor in divisors})
+    yield from (n for n in divisors(multiple) if n > _LONGEST_SINGLE_STEPPED)

@@ -10,6 +10,11 @@ from numpy.typing import NDArray
 from gpulife.errors import GpulifeError, InvalidValueError, TooLargeError
 from gpulife.host.memory import require_host_memory
 
+LOOKS_LIKE_COORDINATES = (
+    "this looks like a list of (x, y) coordinates, and not like rows of cells. In Python, "
+    "Pattern.from_coordinates takes those. A board two cells wide is lists of 0s and 1s."
+)
+
 
 def is_on_gpu(cells: object) -> bool:
     return hasattr(cells, "__cuda_array_interface__") and hasattr(cells, "get")
@@ -25,6 +30,8 @@ def checked(cells: Any) -> Any:
 
 def of_cells(cells: Any) -> Any:
     """A NumPy or CuPy array of booleans or integers, without a copy where it already is one."""
+    if isinstance(cells, list | set | frozenset) and cells and all(map(_is_pair, cells)):
+        raise InvalidValueError(LOOKS_LIKE_COORDINATES)
     if not is_on_gpu(cells):
         try:
             cells = np.asarray(cells)
@@ -35,7 +42,13 @@ def of_cells(cells: Any) -> Any:
     if cells.dtype.kind not in "biu":
         advice = " Try `cells > 0`." if cells.dtype.kind == "f" else ""
         raise InvalidValueError(f"cells must be booleans or integers, not {cells.dtype}.{advice}")
+    if cells.shape[1:] == (2,) and not np.isin(on_host(cells), (0, 1)).all():
+        raise InvalidValueError(LOOKS_LIKE_COORDINATES)
     return cells
+
+
+def _is_pair(row: object) -> bool:
+    return isinstance(row, tuple) and len(row) == 2 and np.ndim(row[0]) == 0
 
 
 def on_host(cells: Any) -> NDArray[Any]:

@@ -38,3 +38,11 @@ def require_listable(cells: float, words: float, side: float, advice: str = "") 
     else:
         return
     raise TooLargeError(f"the pattern {excess}, the limit. {advice}".rstrip())
+
+
+def require_to_fit(box: Rect, grid: Rect | None) -> None:
+    if grid and (box.width > grid.width or box.height > grid.height):
+        raise TooLargeError(
+            f"the pattern needs a grid of at least {box.width:,} x {box.height:,}, "
+            f"but this one is {grid.width:,} x {grid.height:,}."
+        )

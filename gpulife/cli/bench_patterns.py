@@ -8,6 +8,7 @@ from gpulife.cli import console
 from gpulife.cli.options import what_ran_where
 from gpulife.cli.start import Start
 from gpulife.errors import BackendError, TooLargeError
+from gpulife.patterns import library
 
 _REPEATS = 3
 
@@ -43,7 +44,9 @@ def measure_all(backend: str, algorithm: str) -> list[dict[str, Any]]:
 
 def measure(work: Work, backend: str, algorithm: str) -> dict[str, Any]:
     """Each run has a new universe, which remembers nothing. The first only warms up."""
-    start = Start.parse(work.pattern, work.size, None, backend, algorithm=algorithm)
+    start = Start.parse(
+        library.built_in(work.pattern), work.size, None, backend, algorithm=algorithm
+    )
     times = []
     for _ in range(1 + _REPEATS):
         with start.open() as universe:

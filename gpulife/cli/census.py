@@ -1,23 +1,26 @@
 """`gpulife census`."""
 
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from gpulife.analysis.final_ash import FinalAshWatcher
 from gpulife.analysis.objects.census import Census
 from gpulife.analysis.objects.counting import counting, finished
 from gpulife.analysis.objects.limits import why_not_in
+from gpulife.analysis.settling import Settled
 from gpulife.cli import console, paths, progress
 from gpulife.cli import options as shared
 from gpulife.cli.census_report import CensusReport, require_known_format
 from gpulife.cli.checkpoint import Checkpoint
-from gpulife.cli.run import run_until_settled
 from gpulife.cli.runner import Runner
 from gpulife.cli.start import Start
 from gpulife.errors import InvalidValueError
 from gpulife.host.files import require_writable
+from gpulife.universes.space import Space
 
 _LONGEST_RUN = 200_000
 _PROGRESS_STEPS = 1000
@@ -31,7 +34,7 @@ def census(
             "--generations",
             "-g",
             least=0,
-            help=f"Run this many first. Default: until it is steady, or {_LONGEST_RUN:,}.",
+            help="Run this many first. Default: until nothing can collide any more.",
         ),
     ] = None,
     size: shared.Size = None,
@@ -73,35 +76,54 @@ def census(
         if reason := why_not_in(universe.rule):  # a file's own rule
             raise InvalidValueError(reason)
         first = saver.first_generation if saver else universe.generation
-        end = first + (_LONGEST_RUN if generations is None else generations)
+        end = None if generations is None else first + generations
         if saver:
             saver.require_not_past(end)
         if seed is None and pattern is None and not (saver and saver.resumed):
             console.note(f"The seed is {universe.seed}.")  # now, in case the run is killed
 
         with Runner(universe, end, checkpoint=saver, time_limit=time_limit) as runner:
+            found = None
             if generations is None:
-                run_until_settled(runner, exact=False, steady=True)
+                found = _run_to_final_ash(runner, first + _LONGEST_RUN)
             else:
                 runner.run()
-            report = CensusReport(runner, _count(runner), waited=generations is None)
+            found = _count_unless_interrupted(runner) if found is None else found
+            report = CensusReport(runner, found, waited=generations is None)
             for path in outputs:
                 runner.failures.attempt(partial(report.save, path))
             runner.failures.attempt(report.say_json if as_json else report.say)
 
 
-def _count(runner: Runner) -> Census | None:
-    """None if a signal ends the run or the count."""
+def _run_to_final_ash(runner: Runner, end: int) -> Census | None:
+    """Returns the census, if the proof took one. A checkpoint keeps how far the run may go, and
+    its outcome, so that the same command gives that again without running."""
+    universe, checkpoint = runner.universe, runner.checkpoint
+    if checkpoint:
+        end = checkpoint.kept("end of the wait") or end
+        if outcome := checkpoint.kept("final ash"):
+            runner.settled = Settled(**outcome)
+        checkpoint.keep("end of the wait", lambda: watcher.end)
+        checkpoint.keep("final ash", lambda: runner.settled and asdict(runner.settled))
+    watcher = FinalAshWatcher(universe, end, runner.advance, partial(_count, universe))
+    runner.run(watcher)
+    return watcher.census
+
+
+def _count_unless_interrupted(runner: Runner) -> Census | None:
     if runner.signals.number:
         return None
-
-    def in_words(done: int, _: int | None) -> str:
-        return f"{done / _PROGRESS_STEPS:.0%} counted"
-
     try:
-        with runner.signals.interruptible(), progress.shown(0, _PROGRESS_STEPS, in_words) as show:
-            steps = counting(runner.universe)
-            return finished(steps, lambda share: show(int(share * _PROGRESS_STEPS)))
+        with runner.signals.interruptible():
+            return _count(runner.universe)
     except KeyboardInterrupt:
         runner.stopped = "interrupted"
         return None
+
+
+def _count(universe: Space) -> Census:
+    def in_words(done: int, _: int | None) -> str:
+        return f"{done / _PROGRESS_STEPS:.0%} counted"
+
+    with progress.shown(0, _PROGRESS_STEPS, in_words) as show:
+        return finished(counting(universe), lambda share: show(int(share * _PROGRESS_STEPS)))

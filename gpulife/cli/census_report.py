@@ -30,7 +30,7 @@ class CensusReport:
     census: Census | None
     """None if it was interrupted."""
     waited: bool
-    """Whether the run was to go on until the population was steady."""
+    """Whether the run was to go on until the ash was final."""
 
     def say(self) -> None:
         runner, universe, census = self.runner, self.runner.universe, self.census
@@ -56,11 +56,12 @@ class CensusReport:
         runner = self.runner
         if runner.stopped in EARLY_STOPS or not self.waited:
             return EARLY_STOPS.get(runner.stopped)
-        if runner.settled is None:
-            return "at the limit, and the ash is not yet steady; -g runs it for longer"
+        if runner.settled is None or runner.settled.outcome == "unsettled":
+            return "at the limit, so this is not the final ash; -g runs it for longer"
         if runner.settled.outcome == "died":
             return "as it has died out"
-        return f"as the ash is steady, since generation {runner.settled.settled_at:,}"
+        since = runner.settled.settled_at
+        return f"as nothing can collide any more; steady since generation {since:,}"
 
     def say_json(self) -> None:
         runner, universe, census = self.runner, self.runner.universe, self.census

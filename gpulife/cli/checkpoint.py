@@ -23,7 +23,6 @@ Setting = tuple[int | None, int | None, Rule]
 """The width, the height and the rule."""
 
 _KEPT = "kept"  # the one entry of a header's `run` that does not say which run it is
-_NO_TORUS_FITTED = "no torus fitted"
 _MOST_SECONDS_TO_A_RETRY = 60.0
 
 
@@ -59,13 +58,13 @@ class Checkpoint:
 
     def _open(self, start: Start) -> Space:
         setting: Setting
+        resuming = ranks.team.once(lambda: self._on_its_grid(start))
         if start.source is None:
-            universe, setting = None, start.soup_setting
+            universe, setting = None, resuming.soup_setting
             self._identity = {"soup": start.density, "generation": 0}
         else:
-            universe = self._as_before(start).open()
-            if start.size is None and universe.width is None:
-                self.keep(_NO_TORUS_FITTED, lambda: True)
+            universe = resuming.open()
+            start.lies_across_the_seam = resuming.lies_across_the_seam
             setting = (universe.width, universe.height, universe.rule)
             self._identity = {"digest": universe.digest(), "generation": universe.generation}
         path = ranks.team.once(lambda: self._latest(setting, start.seed))
@@ -85,12 +84,17 @@ class Checkpoint:
         console.note(f"Resuming from {path} at generation {universe.generation:,}.")
         return universe
 
-    def _as_before(self, start: Start) -> Start:
-        """A run that began on the plane for want of memory stays there, whatever is free today."""
-        header = ranks.team.once(lambda: _header_if_any(self.path))
-        if start.size is None and header and _kept_in(header).get(_NO_TORUS_FITTED):
-            return replace(start, size=INFINITE)
-        return start
+    def _on_its_grid(self, start: Start) -> Start:
+        """Without a size, a run resumes on the grid that it began on, whatever today's default."""
+        header = _header_if_any(self.path)
+        with suppress(FileError):
+            header = header or _header_if_any(files.rescued(self.path))
+        if header is None or header.run is None:
+            return start
+        is_of_a_soup = "soup" in header.run
+        if is_of_a_soup != (start.source is None):  # another run's, which `_latest` will refuse
+            return start
+        return replace(start, size=start.size or header.torus or INFINITE, accepts_own_rule=True)
 
     def _latest(self, setting: Setting, seed: int | None) -> Path | None:
         """The file to resume from: the checkpoint, or a later one that could not take its place."""

@@ -33,7 +33,7 @@ def doctor() -> None:
 
 def _try_backend(name: str) -> str:
     kind, device = selection.probe(name)
-    glider = library.load("glider")
+    glider = library.built_in("glider")
     with Universe(50, 50, backend=name) as universe:
         universe.stamp(glider, 40, 40)
         universe.step(4 * 25)
@@ -52,7 +52,7 @@ def _try_backend(name: str) -> str:
 
 
 def _try_hashlife() -> str:
-    glider, distance = library.load("glider"), 10**30
+    glider, distance = library.built_in("glider"), 10**30
     with Plane(backend="cpu", algorithm="hashlife") as plane:
         plane.stamp(glider, 0, 0)
         plane.step(4 * distance)

@@ -6,15 +6,16 @@ from typing import Annotated
 import typer
 
 from gpulife import analysis
-from gpulife.analysis.identifying import LIMIT
+from gpulife.analysis.identifying import LIMIT, SECONDS
 from gpulife.cli import console
 from gpulife.cli import options as shared
 from gpulife.cli.patterns import load_as
+from gpulife.errors import GpulifeError
 from gpulife.rules import fills_space
 
 
 def identify(
-    pattern: Annotated[str, typer.Argument(metavar="PATTERN", help=shared.PATTERN_HELP)],
+    pattern: Annotated[list[str], typer.Argument(metavar="PATTERN...", help=shared.PATTERN_HELP)],
     limit: Annotated[
         int, shared.count("--generations", "-g", least=0, help="Give up after this many.")
     ] = LIMIT,
@@ -28,19 +29,43 @@ def identify(
             help="Where to judge it. Default: the file's torus, or else the plane.",
         ),
     ] = None,
+    period: Annotated[
+        int | None, shared.count(help="Only check that it recurs after this many, in one jump.")
+    ] = None,
+    time_limit: Annotated[
+        float | None,
+        shared.seconds(
+            f"Give up on a pattern after this long. Default: {SECONDS:g}, or none with --period."
+        ),
+    ] = None,
 ) -> None:
-    """Say what a pattern is: still life, oscillator, spaceship, gun, methuselah..."""
-    loaded = load_as(pattern, rule, size)
-    if loaded.torus and size is None and not fills_space(loaded.rule):
-        console.note(
-            f"note: the file names a {console.grid(*loaded.torus)}, so it is judged on that. "
-            "--size infinite judges it on the plane."
-        )
-    identity = analysis.identify(loaded, limit, backend=backend)
+    """Prove what each pattern is: still life, oscillator, spaceship, gun, methuselah..."""
+    is_several, results, has_failed = len(pattern) > 1, [], False
+    for source in pattern:
+        label = f"{source}: " * is_several
+        try:
+            loaded = load_as(source, rule, size)
+            if loaded.torus and size is None and not fills_space(loaded.rule):
+                console.note(
+                    f"note: {label}the file names a {console.grid(*loaded.torus)}, so it is judged "
+                    "on that. --size infinite judges it on the plane."
+                )
+            identity = analysis.identify(
+                loaded, limit, backend=backend, period=period, time_limit=time_limit
+            )
+        except GpulifeError as error:
+            if not is_several:
+                raise
+            # One bad file need not cost the others.
+            console.error(str(error) if source in str(error) else f"{label}{error}")
+            has_failed = True
+            continue
+        results.append({"pattern": source, **asdict(identity)} if is_several else asdict(identity))
+        if not as_json:
+            console.say_table([(f"{label}{identity}",)])
     if as_json:
-        console.say_json(asdict(identity))
-        return
-    is_inferred = not identity.proved and identity.kind != "unknown"
-    console.say(f"{identity} (inferred)" if is_inferred else str(identity))
-    if identity.kind == "unknown" and identity.generations == limit:
-        console.note("note: -g sets how many generations it may follow.")
+        console.say_json(results if is_several else results[0])
+    if not period and not all(result["proved"] for result in results):
+        console.note("note: -g and --time-limit let it look further, and --period checks a period.")
+    if has_failed:
+        raise typer.Exit(1)

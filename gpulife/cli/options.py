@@ -25,7 +25,7 @@ def count(*names: str, help: str, least: int = 1) -> Any:
     return typer.Option(*names, metavar="N", parser=parse, help=help)
 
 
-def _seconds(help: str) -> Any:
+def seconds(help: str) -> Any:
     return typer.Option(metavar="SECONDS", min=0, help=help)
 
 
@@ -34,7 +34,7 @@ Size = Annotated[
     str | None,
     typer.Option(
         metavar="N|WxH|infinite",
-        help="A torus, or the plane. Default: the file's torus, or else 4096 or more.",
+        help="Default: the file's torus, or else the plane. For a soup, 4096.",
     ),
 ]
 RuleOption = Annotated[
@@ -70,7 +70,7 @@ Sleep = Annotated[bool, typer.Option(help="Skip the tiles in which nothing chang
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
 Mpi = Annotated[bool, typer.Option("--mpi", help="Share the torus among the ranks of mpiexec.")]
 TimeLimit = Annotated[
-    float | None, _seconds("Stop cleanly after running this long. Starting up is not counted.")
+    float | None, seconds("Stop cleanly after running this long. Starting up is not counted.")
 ]
 CheckpointOption = Annotated[
     Path | None,
@@ -78,7 +78,7 @@ CheckpointOption = Annotated[
         "--checkpoint", metavar="FILE.npz", help="Save here as it goes, and resume from here."
     ),
 ]
-CheckpointEvery = Annotated[float, _seconds("The time between checkpoints.")]
+CheckpointEvery = Annotated[float, seconds("The time between checkpoints.")]
 
 
 def what_ran_where(universe: Space) -> dict[str, object]:

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from gpulife.errors import InvalidValueError
 from gpulife.host.files import same_file
-from gpulife.patterns import library
 
 
 def require_distinct(paths: Sequence[Path]) -> None:
@@ -33,4 +32,4 @@ def is_read_from(source: str | None, path: Path) -> bool:
         with suppress(OSError):
             return os.path.samestat(os.fstat(0), path.stat())
         return False
-    return source not in library.entries() and same_file(source, path)
+    return same_file(source, path)

@@ -1,6 +1,5 @@
 """The commands about patterns and rules: `convert`, `patterns` and `rules`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -13,18 +12,14 @@ from gpulife.cli.start import Start
 from gpulife.host import typed_numbers
 from gpulife.host.files import require_writable
 from gpulife.patterns import library, names
-from gpulife.patterns.pattern import Pattern, document_of
-from gpulife.rules import NAMED_RULES, Rule
+from gpulife.patterns.pattern import Pattern, with_rule_and_grid
+from gpulife.rules import NAMED_RULES
 
 
 def load_as(source: str, rule: str | None, size: str | None) -> Pattern:
     """With the rule and the size that the options give, if they do."""
-    document = document_of(library.load(source))
-    grid = document.torus if size is None else typed_numbers.size_or_infinite(size, "--size")
-    torus = None if grid == typed_numbers.INFINITE else grid
-    return Pattern(
-        replace(document, rule=Rule(document.rule if rule is None else rule), torus=torus)
-    )
+    grid = None if size is None else typed_numbers.size_or_infinite(size, "--size")
+    return with_rule_and_grid(library.load(source), rule, grid)
 
 
 def convert(

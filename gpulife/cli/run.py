@@ -113,7 +113,7 @@ def run(
 
         with Runner(universe, end, recorders, saver, time_limit, wrap_watch) as runner:
             if watching:
-                run_until_settled(runner, exact=until_settled, steady=until_steady)
+                _run_until_settled(runner, exact=until_settled, steady=until_steady)
             else:
                 runner.run()
             summary = Summary(runner, with_outcome=watching)
@@ -151,7 +151,7 @@ def _watch_for_wrapping(
     return watch
 
 
-def run_until_settled(runner: Runner, exact: bool, steady: bool) -> None:
+def _run_until_settled(runner: Runner, exact: bool, steady: bool) -> None:
     """A checkpoint keeps the outcome, so that the same command gives it again without running."""
     name, checkpoint = f"outcome, exact={exact}, steady={steady}", runner.checkpoint
     if checkpoint:

@@ -7,6 +7,7 @@ from typing import Literal, Self
 
 import typer
 
+from gpulife.analysis.final_ash import FinalAshWatcher
 from gpulife.analysis.recording.recorder import Recorder
 from gpulife.analysis.settling import Settled, Watcher
 from gpulife.analysis.wrapping import WrapWatch
@@ -73,7 +74,7 @@ class Runner:
     def interrupted(self) -> bool:
         return self.stopped == "interrupted"
 
-    def run(self, watcher: Watcher | None = None) -> Stopped:
+    def run(self, watcher: Watcher | FinalAshWatcher | None = None) -> Stopped:
         """Saves the checkpoint at the end, and returns why it stopped."""
         self._deadline = time.monotonic() + self._time_limit
         try:
@@ -91,7 +92,7 @@ class Runner:
             self.failures.attempt(lambda: checkpoint.save(self.universe))
         return self.stopped
 
-    def _loop(self, watcher: Watcher | None) -> Stopped:
+    def _loop(self, watcher: Watcher | FinalAshWatcher | None) -> Stopped:
         universe, end = self.universe, self.end
         with progress.shown(universe.generation, end) as show:
             self._record()
@@ -100,7 +101,7 @@ class Runner:
                 if watcher and not self.settled and (now >= watcher.next_generation or now == end):
                     self.settled = watcher.look()
                 if self.settled:
-                    return "settled"
+                    return "finished" if self.settled.outcome == "unsettled" else "settled"
                 if universe.generation == end:
                     return "finished"
                 if stopped := self._serve_the_clock():

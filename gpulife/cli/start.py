@@ -1,19 +1,17 @@
 """`Start`: the universe that a command's options describe."""
 
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 
-from gpulife.cells.limits import MOST_CELLS
 from gpulife.cells.soup import Soup
 from gpulife.cli import console, ranks
 from gpulife.engines.settings import Settings
-from gpulife.errors import InvalidValueError, TooLargeError
+from gpulife.errors import InvalidValueError
 from gpulife.formats.snapshot import Snapshot
 from gpulife.host import typed_numbers
 from gpulife.host.files import PathLike
 from gpulife.host.typed_numbers import INFINITE, Size
 from gpulife.patterns import library
-from gpulife.patterns.pattern import Pattern
+from gpulife.patterns.pattern import Pattern, document_of, with_rule_and_grid
 from gpulife.rules import LIFE, Rule, fills_space
 from gpulife.universes.initial_state import DEFAULT_SIDE
 from gpulife.universes.internals import began_across_the_seam
@@ -26,19 +24,21 @@ from gpulife.universes.universe import Universe
 class Start:
     """Where a run begins: a pattern, or else a soup. None leaves a choice to the pattern."""
 
-    source: PathLike | None
+    source: PathLike | Pattern | None
     size: Size | None
     rule: Rule | None
     density: float
     seed: int | None
     settings: Settings
+    accepts_own_rule: bool = False
+    """Whether to run a file whose rule would otherwise have to be named."""
     lies_across_the_seam: bool = field(default=False, init=False)
     """Whether the position in a pattern's file made `open` lay it over an edge of its torus."""
 
     @classmethod
     def parse(
         cls,
-        pattern: str | None,
+        pattern: str | Pattern | None,
         size: str | None,
         rule: str | None,
         backend: str,
@@ -70,50 +70,31 @@ class Start:
         assert self.size != INFINITE
         return *(self.size or (DEFAULT_SIDE, DEFAULT_SIDE)), self.rule or LIFE
 
-    def open(self, needs_the_plane: Callable[[Pattern], bool] = lambda pattern: False) -> Space:
-        """A pattern with no size also goes on the plane if its default torus would not fit."""
+    def open(self) -> Space:
+        """A pattern that names no grid goes on the plane, unless it cannot run there."""
         if self.source is None:
             soup = Universe(*self.soup_setting, comm=ranks.team.comm, **asdict(self.settings))
             soup.randomize(self.density, self.seed)
             return soup
-        if library.is_snapshot(self.source):
+        if isinstance(self.source, Pattern):
+            pattern = self.source
+        elif library.is_snapshot(self.source):
             with Snapshot.of(self.source) as file:
                 if self.size is None and file.header.torus is None:
                     return self._on_the_plane(file)
                 return self._on_the_given_size(file)
-        if self.source == "-":  # mpiexec gives standard input to the first rank alone
+        elif self.source == "-":  # mpiexec gives standard input to the first rank alone
             pattern = ranks.team.once(lambda: library.load("-"))
         else:
             pattern = library.load(self.source)
+        if self.rule is None and self.accepts_own_rule:
+            pattern = with_rule_and_grid(pattern, pattern.rule, None)
+        document_of(pattern).require_to_run(
+            grid_is_named=self.size is not None, rule_is_named=self.rule is not None
+        )
         if self.size or pattern.torus or ranks.team.comm or fills_space(self.rule or pattern.rule):
             return self._on_the_given_size(pattern)
-        if needs_the_plane(pattern):
-            return self._on_the_plane(pattern)
-        return self._wherever_it_fits(pattern)
-
-    def _wherever_it_fits(self, pattern: Pattern) -> Space:
-        if pattern.population > MOST_CELLS:  # a tiny file can hold this many
-            console.note(
-                f"note: this pattern's {console.number(pattern.population)} cells are too many to "
-                "write out on a torus unasked, so it opens on the infinite plane."
-            )
-            return self._on_the_plane(pattern)
-        try:
-            torus = self._on_the_given_size(pattern)
-        except TooLargeError:
-            across = f"{console.number(pattern.width)} x {console.number(pattern.height)}"
-            console.note(
-                f"note: a torus with room for this pattern of {across} would not fit in memory, "
-                "so it opens on the infinite plane."
-            )
-            return self._on_the_plane(pattern)
-        sides = (torus.width or 0, torus.height or 0)
-        if self.settings.wanted_algorithm == "auto" and any(side.bit_count() > 1 for side in sides):
-            console.note(
-                f"note: this pattern gets a {console.grid(*sides)}, where HashLife cannot run. "
-                "With --size infinite it can, which may be far faster."
-            )
-        return torus
+        return self._on_the_plane(pattern)
 
     def _on_the_given_size(self, source: Snapshot | Pattern) -> Space:
         if self.size == INFINITE:

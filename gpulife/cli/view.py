@@ -5,6 +5,7 @@ from gpulife.cli import console
 from gpulife.cli import options as shared
 from gpulife.cli.start import Start
 from gpulife.patterns import library
+from gpulife.universes.initial_state import DEFAULT_SIDE
 
 
 def view(
@@ -20,16 +21,12 @@ def view(
 ) -> None:
     """Explore a universe in a window."""
     showcase = pattern is None and random is None and seed is None
-    pattern = "gosper-gun" if showcase else pattern
-    start = Start.parse(pattern, size, rule, backend, random, seed, sleep, algorithm, memory_limit)
+    source = library.built_in("gosper-gun") if showcase else pattern
+    size = size or str(DEFAULT_SIDE) if showcase else size
+    start = Start.parse(source, size, rule, backend, random, seed, sleep, algorithm, memory_limit)
     viewer.probe_display()  # before the wait for a large grid, or for the first compilation
-    with start.open(viewer.belongs_on_the_plane) as universe:
+    with start.open() as universe:
         soup = "" if universe.seed is None else f" The seed is {universe.seed}."
         console.note(f"Running on {universe.backend}: {universe.device}.{soup}")
-        moved_to_plane = size is None and universe.width is None
-        viewer.open_window(
-            universe,
-            playing=showcase,
-            path=library.file_of(pattern) if pattern else None,
-            notice="This pattern is on the infinite plane." * moved_to_plane,
-        )
+        path = library.file_of(pattern) if pattern else None
+        viewer.open_window(universe, playing=showcase, path=path)

@@ -14,6 +14,8 @@ from gpulife.cells.sparse import SparseCells
 from gpulife.formats.document import Document
 from gpulife.formats.source import Source
 
+RESEMBLING = re.compile(r"(?i)(?:x[spq]\d+|ov|yl\d+|zz)_[^\s./]*+(?:/[^\s.]*+)?")
+"""Text that is meant as an apgcode, perhaps with its rule, whether or not it is a good one."""
 CODE = re.compile(r"x[spq][0-9]{1,12}_[0-9a-z]*")
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 _CHARACTERS = np.frombuffer(_DIGITS.encode(), np.uint8)
@@ -21,7 +23,13 @@ _LONGEST = 1 << 20
 
 
 def read(source: Source) -> Document:
-    code = source.text.strip()
+    code, _, rule = source.text.strip().partition("/")
+    if not code.lower().startswith("x"):
+        raise source.error(
+            0, "an apgcode that starts with ov_, yl or zz_ names a class of patterns, not cells."
+        )
+    if not CODE.fullmatch(code):
+        raise source.error(0, "an apgcode has only digits and small letters, as in xq4_153.")
     if len(code) > _LONGEST:
         raise source.error(0, f"an apgcode may be {_LONGEST:,} characters long at most.")
     if _tokens(code)[-1:] == ["y"]:
@@ -31,7 +39,7 @@ def read(source: Source) -> Document:
         raise source.error(
             0, f"the number after xs is the population, which is {cells.population}."
         )
-    document = Document(name=code)
+    document = Document(name=code, rule=source.rule_from(rule, 0))
     document.place(cells, None)
     return document
 

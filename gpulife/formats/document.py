@@ -7,14 +7,24 @@ from gpulife.cells.limits import USE_MACROCELL, require_listable, require_within
 from gpulife.cells.quadtree import Cells, Quadtree
 from gpulife.cells.rect import Rect
 from gpulife.cells.sparse import NO_CELLS, SparseCells
-from gpulife.errors import TooLargeError
-from gpulife.rules import LIFE, Rule
+from gpulife.errors import InvalidValueError, TooLargeError
+from gpulife.rules import LIFE, Rule, fills_space
 
 MOST_TEXT = 1 << 30
 MOST_COMMENTS = 250_000
-_MOST_OTHER_LINES = 5  # such as the name, which count as comments when they are read
+_MOST_OTHER_LINES = 6  # such as the name, which count as comments when they are read
 MOST_GENERATION_DIGITS = 4000  # Python will not spell much longer numbers
 _FIRST_UNWRITABLE_GENERATION = 10**MOST_GENERATION_DIGITS
+
+GRIDS = {
+    "T": "a shifted or endless torus",
+    "P": "a bounded plane",
+    "K": "a Klein bottle",
+    "C": "a cross-surface",
+    "S": "a sphere",
+}
+LITERAL_B0 = "These are the live cells themselves, and not their complement as in Golly."
+"""The comment by which a file of gpulife's own is known, under a B0 rule."""
 
 
 @dataclass
@@ -29,10 +39,27 @@ class Document:
     name: str = ""
     author: str = ""
     comments: list[str] = field(default_factory=list)
+    foreign_grid: str = ""
+    """A grid that the file names and gpulife lacks, as Golly spells it: "P100,50"."""
+    foreign_rule: str = ""
+    """Why the cells would not evolve under `rule` as the file means them to, and the way out."""
 
     @property
     def golly_rule(self) -> str:
-        return self.rule + (":T{},{}".format(*self.torus) if self.torus else "")
+        grid = "T{},{}".format(*self.torus) if self.torus else self.foreign_grid
+        return f"{self.rule}:{grid}" if grid else self.rule
+
+    def require_to_run(self, *, grid_is_named: bool = False, rule_is_named: bool = False) -> None:
+        """Refuses what cannot be run as its file means it, unless the user has chosen otherwise."""
+        if self.foreign_grid and not grid_is_named:
+            raise InvalidValueError(
+                f"the pattern's grid, :{self.foreign_grid}, is {GRIDS[self.foreign_grid[0]]}, "
+                "which gpulife does not have. On another it may evolve differently. To run it all "
+                "the same, name one: --size WxH or --size infinite. In Python, "
+                "Universe.open takes size=, and Plane.open needs none."
+            )
+        if self.foreign_rule and not rule_is_named:
+            raise InvalidValueError(f"the pattern cannot be used as it is: {self.foreign_rule}")
 
     def place(self, cells: Cells, origin: tuple[int, int] | None) -> None:
         """Takes cells whose (0, 0) lies at `origin` in Golly's coordinates, if that is known."""
@@ -84,7 +111,10 @@ class Document:
         return "".join(f"{line}\n" for line in lines)
 
     def comment_lines(self) -> list[str]:
+        """Every writer calls this. A file that lost its `foreign_rule` would run wrongly."""
+        self.require_to_run(grid_is_named=True)
         lines = [line for comment in self.comments for line in comment.splitlines() or [""]]
+        lines += [LITERAL_B0] * fills_space(self.rule)
         if len(lines) > MOST_COMMENTS - _MOST_OTHER_LINES:
             raise TooLargeError(f"the pattern's {len(lines):,} comment lines are too many to save.")
         return lines

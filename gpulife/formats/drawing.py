@@ -65,6 +65,7 @@ def is_ragged(text: str) -> bool:
 
 def from_digits(text: str) -> str | None:
     """Plain rows, if the text is a grid of 0s and 1s. In CSV, an empty field is dead too."""
+    text = re.sub(r'"([^",;\n]*+)"', r"\1", text) if '"' in text else text  # quoted CSV
     text = re.sub(r"(?<=[01])\.0++(?:[eE]\+0++)?", "", text)  # as NumPy and pandas write floats
     if re.search(r"[^01\s,;]", text) or not re.search("[01]", text):
         return None

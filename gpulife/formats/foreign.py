@@ -23,8 +23,9 @@ def refuse_bytes(data: bytes, name: str) -> None:
     for kind, start in _PICTURES.items():
         if re.match(start, data[:100], re.DOTALL):
             raise FileError(
-                f"{name} is a picture ({kind}), not a pattern file. In Python, "
-                "Pattern.from_numpy makes a pattern from its pixels."
+                f"{name} is a picture ({kind}), not a pattern file. If each pixel is a cell, "
+                "Universe.from_numpy(pixels > 127) in Python makes a torus of its size. "
+                "For dark cells on white, write < in place of >."
             )
     if data.startswith(b"PK\3\4"):
         raise FileError(f"{name} is a snapshot or an archive inside another. Unpack it first.")

@@ -48,7 +48,7 @@ def read(source: Source) -> Document:
     drawn = _drawn([rows for _, rows in blocks], places[: len(blocks)])
     listed = SparseCells.from_points(*places[len(blocks) :].T)
     document.place(SparseCells.union([*drawn, listed]), origin)
-    source.warn_of_cells_outside(document)
+    source.finish(document)
     return document
 
 

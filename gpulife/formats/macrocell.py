@@ -18,8 +18,8 @@ from gpulife.cells.limits import FARTHEST, require_within_reach
 from gpulife.cells.nodes import EAST, LEAF, WEST, Leaves, distinct, merged
 from gpulife.cells.packed import Integers
 from gpulife.cells.quadtree import EMPTY_TREE, Quadtree
-from gpulife.errors import TooLargeError, quoted
-from gpulife.formats.document import Document, require_writable_generation
+from gpulife.errors import FileError, TooLargeError, quoted
+from gpulife.formats.document import LITERAL_B0, Document, require_writable_generation
 from gpulife.formats.source import GENERATION, Source, repeated_line
 from gpulife.version import __version__
 
@@ -57,6 +57,8 @@ def read(source: Source) -> Document:
             raise source.error(stop, "this is a timeline. Save one of its frames in Golly.")
         elif comment.startswith("#"):
             document.note(comment)
+        elif comment.startswith("[M2] (gpulife"):
+            document.comments.append(LITERAL_B0)
         elif comment and not comment.startswith("[M2]"):
             raise source.error(stop, f"{quoted(comment)} {_NOT_A_NODE}")
     many_states = source.read_rule(document, *rule)
@@ -64,12 +66,14 @@ def read(source: Source) -> Document:
     _check(source, lines, many_states)
     by_level = _used_by_level(lines)
     if unused := len(lines.levels) - 1 - sum(map(len, by_level)):
-        source.warn(
-            f"{unused:,} of its {len(lines.levels) - 1:,} nodes are not part of the last one, "
-            "which is the pattern. Is it cut short?"
+        raise FileError(
+            f"{source.name} is cut short: {unused:,} of its {len(lines.levels) - 1:,} nodes are "
+            "not part of the last one, which should be the whole pattern."
         )
+    if (lines.quarters[lines.levels == 1] == 6).any():
+        source.note_state_6(document)
     document.place(_tree(lines, by_level), (0, 0))
-    source.warn_of_cells_outside(document)
+    source.finish(document)
     return document
 
 
@@ -131,8 +135,6 @@ def _check(source: Source, lines: _Lines, many_states: bool) -> None:
     if not many_states and (states > 1).any():
         cause = "a cell has a state above 1, but the rule has two states."
         raise error((levels == 1) & (quarters > 1).any(1), cause)
-    if (states == 6).any():
-        source.warn_of_state_6()
 
 
 def _used_by_level(lines: _Lines) -> list[Integers]:

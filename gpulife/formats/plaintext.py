@@ -9,13 +9,14 @@ import numpy as np
 from gpulife.cells.sparse import SparseCells, group_starts
 from gpulife.errors import FileError, quoted
 from gpulife.formats import drawing, life
-from gpulife.formats.document import MOST_TEXT, Document, one_line
-from gpulife.formats.source import Source, plain_spaces
+from gpulife.formats.document import MOST_TEXT, Document, one_line, require_writable_generation
+from gpulife.formats.source import GENERATION, NUMBER, Source, plain_spaces
+from gpulife.rules import LIFE
 
 _ROW_OF_HASHES = re.compile(r"#[#.\s]*")
 _NOT_DRAWN = re.compile(rf"[^.\s{drawing.LIVE}]")
 _NOT_DRAWN_IN_HASHES = re.compile(r"[^.\s#]")
-_NOT_A_DIGIT = re.compile(r"[^01\s,;]")
+_NOT_A_DIGIT = re.compile(r'[^01\s,;"]')
 _SPREADSHEET_ERROR = re.compile(
     r"(#[A-Z/0]{3,5}[!?]?)[,;\t][01,;\t]"
 )  # it would pass for a comment
@@ -27,8 +28,15 @@ _Spans = list[tuple[int, int]]
 def read(source: Source) -> Document:
     document = Document()
     spans, comments, is_in_hashes = _rows_and_comments(source)
+    rule, position = ("", 0), None
     for comment in comments:
-        if comment.startswith("!Name:"):
+        if named := re.fullmatch(r"!Rule: *(\S+)", comment):
+            rule = (named[1], source.text.index(comment))
+        elif counted := re.fullmatch(rf"!Generation: ({GENERATION})", comment):
+            document.generation = int(counted[1])
+        elif placed := re.fullmatch(rf"!Position: (-?{NUMBER}),(-?{NUMBER})", comment):
+            position = (int(placed[1]), int(placed[2]))
+        elif comment.startswith("!Name:"):
             document.name = comment.partition(":")[2].strip()
         elif comment.startswith("!Author:"):
             document.author = comment.partition(":")[2].strip()
@@ -39,21 +47,23 @@ def read(source: Source) -> Document:
     text = plain_spaces("".join(source.text[start:stop] for start, stop in spans))
     if not text.strip():
         raise FileError(f"{source.name} holds no pattern.")
-    if re.match(r"\s*+[-+,;0-9]", text):
+    if re.match(r'\s*+[-+,;"0-9]', text):
         if error := _SPREADSHEET_ERROR.search(source.text):
             raise source.error(error.start(), f"{quoted(error[1])} is not a cell.")
         rows = _from_numbers(source, spans, text)
     else:
         if not is_in_hashes:
-            _require_only_cells(source, spans, _NOT_DRAWN, ". and one of O, * and #")
+            _require_only_cells(source, spans, _NOT_DRAWN, ". and one of O, o, *, X, x and #")
         rows = drawing.from_symbols(text, source.name)
         if drawing.is_ragged(text):
-            source.warn(
-                "its rows are indented unevenly. "
-                "The indents are ignored here, but are dead cells in Golly."
+            raise FileError(
+                f"{source.name} has rows of different lengths that are indented unevenly, so the "
+                "indents may be dead cells. Delete them, or draw each dead cell as a dot."
             )
     parts = (SparseCells.from_points(xs, ys) for xs, ys in drawing.live_points(rows))
-    document.place(SparseCells.union(parts), None)
+    document.place(SparseCells.union(parts), position)
+    source.read_rule(document, *rule)
+    source.finish(document)
     return document
 
 
@@ -93,8 +103,9 @@ def _from_numbers(source: Source, spans: _Spans, text: str) -> str:
     if life.PAIRS.fullmatch(text) and len(set(pairs)) == len(pairs) < 5:
         raise source.error(
             first.start(),
-            "this looks like a list of x y coordinates. If it is, start it with a line "
-            "'#Life 1.06'. If it is a grid, draw it with . and O.",
+            "this looks like a list of x y coordinates. If it is, delete any line above "
+            "them that gives the board's size, and start with a line '#Life 1.06'. "
+            "If it is a grid, draw it with . and O.",
         )
     if rows:
         return rows
@@ -131,6 +142,13 @@ def write(document: Document) -> Iterator[str]:
     for label, text in (("Name", document.name), ("Author", document.author)):
         if text:
             yield f"!{label}: {one_line(text)}\n"
+    if document.golly_rule != LIFE:
+        yield f"!Rule: {document.golly_rule}\n"
+    if document.generation:
+        require_writable_generation(document.generation)
+        yield f"!Generation: {document.generation}\n"
+    if document.position and document.golly_rule != document.rule:  # it matters only on a grid
+        yield "!Position: {},{}\n".format(*document.position)
     for line in document.comment_lines():
         yield f"! {line}".rstrip() + "\n"
     x = y = 0  # where the text has got to

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, BinaryIO
 
 from gpulife.errors import FileError, GpulifeError, TooLargeError, in_bytes, quoted
-from gpulife.formats import apgcode, drawing, foreign, life, macrocell, plaintext, rle
+from gpulife.formats import apgcode, arrays, drawing, foreign, life, macrocell, plaintext, rle
 from gpulife.formats.document import MOST_TEXT, Document
 from gpulife.formats.source import Source
 from gpulife.host.files import PathLike, reporting
@@ -48,6 +48,8 @@ def _read_stream(file: BinaryIO, name: str) -> Document:
             data = _gunzipped(data, name)
         except (OSError, EOFError, zlib.error) as error:
             raise FileError(f"{name} is a damaged gzip file ({error}).") from error
+    if data.startswith(arrays.NPY_START):
+        return arrays.read_npy(data, name)
     foreign.refuse_bytes(data, name)
     return read_text(data.decode("utf-8-sig", "replace"), name)
 
@@ -120,7 +122,9 @@ def _reader(source: Source) -> Callable[[Source], Document]:
     foreign.refuse_text(source, line)
     if line.startswith("[M2]"):
         return macrocell.read
-    if apgcode.CODE.fullmatch(line) and line == text.strip():
+    if arrays.PRINTED_START.match(text):
+        return arrays.read
+    if apgcode.RESEMBLING.fullmatch(line) and line == text.strip():
         return apgcode.read
     if rle.HEADER.search(text):
         return rle.read

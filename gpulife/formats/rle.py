@@ -11,7 +11,7 @@ from gpulife.cells.limits import USE_MACROCELL, require_listable, require_within
 from gpulife.cells.packed import Integers
 from gpulife.cells.quadtree import Quadtree
 from gpulife.cells.sparse import SparseCells, group_starts
-from gpulife.errors import TooLargeError, in_bytes, quoted
+from gpulife.errors import FileError, TooLargeError, in_bytes, quoted
 from gpulife.formats.document import MOST_TEXT, Document, require_writable_generation
 from gpulife.formats.source import GENERATION, NUMBER, Source
 
@@ -37,6 +37,7 @@ class _Header(NamedTuple):
     end: int
     """Where the cells start."""
     is_present: bool
+    width: int
     height: int
     origin: tuple[int, int] | None
     """Of the cells, in Golly's coordinates."""
@@ -51,10 +52,10 @@ def read(source: Source) -> Document:
         _require_to_look_like_rle(body, is_finished=afterword is not None)
     decoder = _Decoder(body, header.many_states)
     cells = decoder.decode()
-    if afterword is None and decoder.y + 1 < header.height:
-        source.warn(
-            f"it ends without a ! after {decoder.y + 1} of {header.height} rows. Is it cut short?"
-        )
+    if afterword is None:
+        _require_to_be_whole(body, header, decoder)
+    if decoder.has_state_6:
+        source.note_state_6(document)
     if afterword:
         source.require_few_comments(len(document.comments) + afterword.count("\n") + 1)
         lines = (line.strip() for line in afterword.split("\n"))
@@ -62,7 +63,7 @@ def read(source: Source) -> Document:
         if re.search(r"(?m)^[^\S\n]*+x *= *\d", afterword):
             source.warn("it holds more than one pattern, and only the first is read.")
     document.place(cells, header.origin)
-    source.warn_of_cells_outside(document)
+    source.finish(document)
     return document
 
 
@@ -96,11 +97,14 @@ def _read_header(source: Source, document: Document) -> _Header:
                 break
     many_states = source.read_rule(document, *rule)
     width, height = size or (0, 0)
-    if origin is None and document.torus:
-        fits = 0 < width <= document.torus[0] and 0 < height <= document.torus[1]
-        across, down = (width, height) if fits else document.torus  # else at the torus's top-left
+    if origin is None and (
+        sides := re.findall(r"[A-Z,](\d+)", document.golly_rule.partition(":")[2])
+    ):
+        grid = int(sides[0]) or width, int(sides[-1]) or height  # a side of 0 is endless
+        fits = 0 < width <= grid[0] and 0 < height <= grid[1]
+        across, down = (width, height) if fits else grid  # else at the grid's top-left
         origin = (-(across // 2), -(down // 2))
-    return _Header(end, bool(size or rule[0]), height, origin, many_states)
+    return _Header(end, bool(size or rule[0]), width, height, origin, many_states)
 
 
 def _read_comments(source: Source, document: Document, start: int) -> tuple[Source, str | None]:
@@ -117,6 +121,21 @@ def _read_comments(source: Source, document: Document, start: int) -> tuple[Sour
         parts.append(text[start : mark.start()])
         start = mark.end()
     return Source("".join([*parts, text[start:stop]]), source.name), afterword
+
+
+def _require_to_be_whole(body: Source, header: _Header, decoder: "_Decoder") -> None:
+    """People leave out the final `!`, so that alone does not show that a file is cut short."""
+    if decoder.y + 1 < header.height:
+        where = f"after {decoder.y + 1} of {header.height} rows"
+    elif body.text.rstrip()[-1:].isdigit():
+        where = "in the middle of a run"
+    elif decoder.widest < header.width:
+        where = f"before any row has the {header.width} cells that its header says"
+    else:
+        return
+    raise FileError(
+        f"{body.name} is cut short: it ends without a ! {where}. If it is whole, add the !."
+    )
 
 
 def _require_to_look_like_rle(body: Source, is_finished: bool) -> None:
@@ -152,7 +171,7 @@ class _Decoder:
         self.illegal = re.compile(
             r"[^0-9\sbo.$p-yA-X]" if many_states else r"[^0-9\sbo.$p-yA]|[p-y]A"
         )
-        self.x = self.y = self.cells = self.words = 0
+        self.x = self.y = self.widest = self.cells = self.words = 0
         self.has_state_6 = False
         self.parts: list[SparseCells] = []
 
@@ -172,8 +191,6 @@ class _Decoder:
             except TooLargeError as error:
                 longest = max(re.findall(r"\d+", chunk[0]), key=len, default="")
                 raise self._too_large(chunk.start() + chunk[0].index(longest), str(error)) from None
-        if self.has_state_6:
-            self.source.warn_of_state_6()
         return SparseCells.union(self.parts)
 
     def _too_large(self, offset: int, cause: str) -> TooLargeError:
@@ -194,6 +211,7 @@ class _Decoder:
         widths = np.add.reduceat(across.astype(np.float64), np.append(0, row_starts))
         require_listable(0, 0, max(widths.max(), self.x + widths[0]))
         ends -= np.append(0, ends[row_starts])[np.cumsum(new_row)]
+        self.widest = max(self.widest, int(ends.max()))
         ys = self.y + np.cumsum(counts - across)
         part = SparseCells.from_runs(ends[alive] - counts[alive], ys[alive], counts[alive])
         self.parts.append(part)

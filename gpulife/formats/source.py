@@ -5,13 +5,20 @@ import warnings
 from collections.abc import Iterator
 
 from gpulife.errors import FileError, InvalidValueError, TooLargeError, quoted
-from gpulife.formats.document import MOST_COMMENTS, MOST_GENERATION_DIGITS, Document
+from gpulife.formats.document import (
+    GRIDS,
+    LITERAL_B0,
+    MOST_COMMENTS,
+    MOST_GENERATION_DIGITS,
+    Document,
+)
 from gpulife.rules import LIFE, Rule, fills_space
-from gpulife.rules.rule import MANY_STATES
+from gpulife.rules.rule import MANY_STATES, complement
 
 NUMBER = "[0-9]{1,80}"
 """Enough digits for any size or coordinate that is within the limits."""
 GENERATION = f"[0-9]{{1,{MOST_GENERATION_DIGITS}}}"
+_BETWEEN_BACKTICKS = re.compile(r"\s*+`++([^`\n]++)`++\s*+")
 
 
 class Source:
@@ -19,6 +26,8 @@ class Source:
 
     def __init__(self, text: str, name: str) -> None:
         self.text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        if code := _BETWEEN_BACKTICKS.fullmatch(self.text):  # as it is posted in a chat
+            self.text = code[1]
         self.name = name
 
     def error(self, offset: int, cause: str) -> FileError:
@@ -33,7 +42,8 @@ class Source:
         return self.error(
             offset,
             f"{quoted(self.line_at(offset))} is not part of a pattern in any format that gpulife "
-            "reads. A comment starts with #, or with ! in plaintext.",
+            "reads. A grid is drawn with . and one of O, o, *, X, x and #, or with 0 and 1. "
+            "A comment starts with #, or with ! in plaintext.",
         )
 
     def require_lines(self, lines: re.Pattern[str], start: int, stop: int, otherwise: str) -> None:
@@ -73,52 +83,63 @@ class Source:
         will come in the many states of a History or Super rule."""
         spelling, _, grid = (part.strip() for part in text.partition(":"))
         document.rule = self.rule_from(spelling, offset)
-        document.torus = self._torus("".join(grid.split()), offset) if grid else None
-        if fills_space(document.rule):
-            self.warn(
-                f"in its rule, {document.rule}, cells are born in empty space (B0). gpulife runs "
-                "that literally, while Golly shows the complement, so the cells will differ."
-            )
+        if grid:
+            self._read_grid(document, "".join(grid.split()).upper(), offset)
         return spelling.lower().endswith(MANY_STATES)
 
-    def _torus(self, grid: str, offset: int) -> tuple[int, int] | None:
+    def _read_grid(self, document: Document, grid: str, offset: int) -> None:
         side = rf"({NUMBER})(\*?(?:[-+]{NUMBER})?)"  # with its twist or shift
-        parts = re.fullmatch(rf"([TPKCS])(?:{side}(?:,{side})?)?", grid.upper())
+        parts = re.fullmatch(rf"([TPKCS])(?:{side}(?:,{side})?)?", grid)
         if not parts:
             raise self.error(offset, f"{quoted(grid)} is not a grid such as T100,50.")
         width, height = int(parts[2] or 0), int(parts[4] or parts[2] or 0)
         if parts[1] == "T" and width and height and not (parts[3] or parts[5]):
-            return width, height
-        message = (
-            f"its grid :{grid} is {_GRIDS[parts[1]]}, which gpulife does not have. "
-            "The grid and its size are dropped, so the edges will behave differently."
-        )
-        if width and height:
-            message += f" --size {width}x{height} gives a plain torus of that size."
-        self.warn(message)
-        return None
+            document.torus = width, height
+        elif width or height:  # with neither side, every kind of grid is the plane
+            document.foreign_grid = grid
+            self.warn(
+                f"its grid :{grid} is {GRIDS[parts[1]]}, which gpulife does not have. "
+                "It can be stamped, but runs only on a grid that you name."
+            )
 
-    def warn_of_cells_outside(self, document: Document) -> None:
+    def finish(self, document: Document) -> None:
+        """Comes last in reading a format that names a rule."""
         if lost := document.cells.population - document.cells_on_torus().population:
             self.warn(
                 f"{lost:,} live cells lie outside its own torus. Golly drops them; gpulife keeps "
                 "them in the pattern, and drops them only when it runs on that torus."
             )
+        if LITERAL_B0 in document.comments:
+            document.comments = [line for line in document.comments if line != LITERAL_B0]
+        elif fills_space(document.rule):
+            self._note_b0(document)
 
-    def warn_of_state_6(self) -> None:
+    def _note_b0(self, document: Document) -> None:
+        """Golly holds the complement of the cells on odd generations, or with S8 on all."""
+        rule = document.rule
+        literally = f"--rule {rule} (rule= in Python) takes the cells as they stand."
+        if rule.table >> 511:
+            document.foreign_rule = (
+                f"under {rule}, Golly's files hold the complement of the cells. "
+                f"--rule {complement(rule)} runs them as Golly does, and {literally}"
+            )
+        elif document.generation % 2:
+            document.foreign_rule = (
+                f"under {rule}, Golly's files hold the complement of an odd generation's cells. "
+                f"Save an even one. {literally}"
+            )
         self.warn(
-            "it has cells in state 6, which kill their neighbours in Golly. Here they are "
-            "ordinary dead cells, so the pattern may evolve differently."
+            document.foreign_rule
+            or f"in its rule, {rule}, cells are born in empty space (B0). gpulife runs that "
+            "literally, while Golly shows the complement on odd generations."
         )
 
-
-_GRIDS = {
-    "T": "a shifted or endless torus",
-    "P": "a bounded plane",
-    "K": "a Klein bottle",
-    "C": "a cross-surface",
-    "S": "a sphere",
-}
+    def note_state_6(self, document: Document) -> None:
+        document.foreign_rule = (
+            "it has cells in state 6, which kill their neighbours in Golly. "
+            f"--rule {document.rule} (rule= in Python) takes them for ordinary dead cells."
+        )
+        self.warn(document.foreign_rule)
 
 
 def repeated_line(form: str) -> re.Pattern[str]:

@@ -2,7 +2,6 @@
 
 import gzip
 import os
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
@@ -11,7 +10,6 @@ from gpulife.errors import FileError, InvalidValueError, TooLargeError, in_bytes
 from gpulife.formats import macrocell, plaintext, rle
 from gpulife.formats.document import MOST_TEXT, Document
 from gpulife.host.files import PathLike, replacing
-from gpulife.rules import LIFE
 
 _WRITERS = {
     ".rle": rle.write,
@@ -45,10 +43,8 @@ def write_file(path: PathLike, document: Document) -> None:
     writer = writer_for(path)
     if writer is None:
         raise unknown_extension(path)
-    if writer is plaintext.write:
-        if plaintext.is_too_long(document):
-            raise too_much_text(path)
-        _warn_of_losses(path, document)
+    if writer is plaintext.write and plaintext.is_too_long(document):
+        raise too_much_text(path)
     with replacing(path) as file:
         zipped = str(path).lower().endswith(".gz")
         with gzip.GzipFile("", "wb", 4, file, mtime=0) if zipped else nullcontext(file) as output:
@@ -57,12 +53,3 @@ def write_file(path: PathLike, document: Document) -> None:
                 size += output.write(text.encode("utf-8", "replace"))
                 if size > MOST_TEXT:
                     raise too_much_text(path)
-
-
-def _warn_of_losses(path: PathLike, document: Document) -> None:
-    lost = [f"the rule {document.rule}"] * (document.rule != LIFE)
-    lost += ["the {} x {} torus".format(*document.torus)] if document.torus else []
-    lost += ["the generation"] * bool(document.generation)
-    if lost:
-        message = f"{path}: plaintext does not keep {' or '.join(lost)}. RLE does."
-        warnings.warn(message, UserWarning, stacklevel=4)

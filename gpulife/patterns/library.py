@@ -55,24 +55,24 @@ def built_in(name: str) -> Pattern:
 def load(source: PathLike) -> Pattern:
     """A built-in pattern by name, the one in a file, or the one that an apgcode spells.
 
-    A file may be RLE, plaintext, Life 1.05 or 1.06, or macrocell, each also gzipped, or a snapshot.
-    "-" reads standard input. A built-in name wins over a file of that name: write "./glider".
-    The names that a census gives, such as "long boat", work too, unless a file has that name.
+    A file may be RLE, plaintext, Life 1.05 or 1.06, macrocell or .npy, each also gzipped, or a
+    snapshot. "-" reads standard input. The names that a census gives, such as "long boat", work
+    too. A file wins over any name.
     """
     if not isinstance(source, str | os.PathLike):
         raise InvalidValueError(f"a pattern is given by its name or path, not by {source!r}.")
-    if name := _built_in_name(source):
-        return built_in(name)
     if source == "-":
         return Pattern(formats.read_standard_input())
     if is_snapshot(source):
         return _from_snapshot(snapshot.Snapshot.of(source))
-    if known := _by_usual_name(source):
+    exists = os.path.exists(source)  # noqa: PTH110 (Path.exists raises for a name that is too long)
+    may_be_a_name = not exists or os.path.isdir(source)  # noqa: PTH112
+    if may_be_a_name and isinstance(source, str) and (known := _by_name(source)):
         return known
-    if os.path.exists(source):  # noqa: PTH110 (Path.exists raises for a name that is too long)
+    if exists:
         return Pattern(formats.read_file(source))
     text = os.fspath(source)
-    if apgcode.CODE.fullmatch(text):
+    if apgcode.RESEMBLING.fullmatch(text):
         return Pattern(formats.read_text(text, quoted(text)))
     if re.fullmatch(r"[\w '^-]*", text):
         known_names = [*entries(), *_ALIASES, *names.all_names()]
@@ -86,27 +86,19 @@ def load(source: PathLike) -> Pattern:
 def file_of(source: str) -> Path | None:
     """The file that `load` would read, if it is one that could be written again."""
     is_file = os.path.isfile(source) and source != "-"  # noqa: PTH113
-    return Path(source) if is_file and not _built_in_name(source) else None
+    return Path(source) if is_file else None
 
 
 def is_snapshot(source: PathLike) -> bool:
     if isinstance(source, snapshot.Snapshot):
         return True
-    is_file = os.path.isfile(source)  # noqa: PTH113
-    return is_file and not _built_in_name(source) and snapshot.is_snapshot(source)
+    return os.path.isfile(source) and snapshot.is_snapshot(source)  # noqa: PTH113
 
 
-def _built_in_name(source: PathLike) -> str | None:
-    if not isinstance(source, str):
-        return None
-    name = re.sub("[ _]", "-", source.strip().lower())
-    return name if name in entries() else _ALIASES.get(name)
-
-
-def _by_usual_name(source: PathLike) -> Pattern | None:
-    is_file = os.path.exists(source) and not os.path.isdir(source)  # noqa: PTH110, PTH112
-    if is_file or not isinstance(source, str):
-        return None
+def _by_name(source: str) -> Pattern | None:
+    key = re.sub("[ _]", "-", source.strip().lower())
+    if (key := _ALIASES.get(key, key)) in entries():
+        return built_in(key)
     for name in entries():
         if names.bare(usual_name(name)) == names.bare(source):
             return built_in(name)

@@ -1,5 +1,6 @@
 """`Pattern`: a finite set of live cells, with what its file said about it."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from gpulife import formats, images
 from gpulife.cells import arrays
-from gpulife.cells.limits import USE_MACROCELL
+from gpulife.cells.limits import USE_MACROCELL, require_listable, require_to_fit
 from gpulife.cells.packed import Integers, unpack
 from gpulife.cells.quadtree import same_cells
 from gpulife.cells.rect import Rect, ceil_div
@@ -19,6 +20,7 @@ from gpulife.formats.document import Document
 from gpulife.formats.source import Source
 from gpulife.host.files import PathLike, require_path
 from gpulife.host.memory import require_host_memory
+from gpulife.host.typed_numbers import INFINITE, Size
 from gpulife.patterns.advancing import advanced
 from gpulife.rules import LIFE, Rule
 
@@ -49,6 +51,27 @@ class Pattern:
         """From a 2-D array-like, laid out [y, x], in which every non-zero element is alive."""
         sparse = SparseCells.from_dense(arrays.on_host(arrays.checked(cells)))
         return cls(Document(sparse.at_origin(), rule=Rule(rule)))
+
+    @classmethod
+    def from_coordinates(cls, points: Iterable[Any], rule: str = LIFE) -> "Pattern":
+        """From an (x, y) pair for each live cell. Its `position` is their top-left."""
+        try:
+            listed = points if isinstance(points, np.ndarray) else [tuple(xy) for xy in points]
+            pairs = np.array(listed).reshape(len(listed), 2)
+        except (TypeError, ValueError):
+            raise InvalidValueError("coordinates must be pairs of x and y.") from None
+        if pairs.dtype.kind != "i":  # NumPy may have rounded huge integers to floats
+            exact = [[whole_number(number, "a coordinate") for number in xy] for xy in listed]
+            pairs = np.array(exact, object).reshape(-1, 2)
+        document = Document(rule=Rule(rule))
+        if len(pairs):
+            x, y = map(int, pairs.min(0))
+            require_listable(
+                len(pairs), 0, max(int(pairs[:, 0].max()) - x, int(pairs[:, 1].max()) - y)
+            )
+            xs, ys = (pairs.astype(np.result_type(pairs, np.int64)) - (x, y)).astype(np.int64).T
+            document.place(SparseCells.from_points(xs, ys), (x, y))
+        return cls(document)
 
     @property
     def width(self) -> int:
@@ -96,6 +119,7 @@ class Pattern:
         """A new pattern, this many generations on: on its own torus if it names one, and otherwise
         on the plane. Its `position` says where it has moved to."""
         count = whole_number(generations, "the number of generations", 0)
+        self._document.require_to_run()
         return Pattern(advanced(self._document, count))
 
     def rotate(self, quarter_turns: int = 1) -> "Pattern":
@@ -176,6 +200,28 @@ class Pattern:
 
 def document_of(pattern: Pattern) -> Document:
     return pattern._document
+
+
+def with_rule_and_grid(pattern: Pattern, rule: str | None, size: Size | None) -> Pattern:
+    """With those that are given in place of its own. The cells lie where `Universe.open` would
+    put them, and a torus too small for them is refused."""
+    document = pattern._document
+    if rule is not None:
+        document = replace(document, rule=Rule(rule), foreign_rule="")
+    if size == INFINITE:
+        document = replace(document, torus=None, foreign_grid="")
+    elif size is not None and size != document.torus:
+        grid, cells = Rect(0, 0, *size), document.cells
+        require_to_fit(cells.box, grid)
+        corner = document.corner_on(*size)
+        document = replace(document, torus=size, foreign_grid="")
+        if document.position and cells.population:
+            parts: Iterable[Any] = (
+                cells.cropped(own).moved(part.x - own.x, part.y - own.y)
+                for part, own in cells.box.moved(*corner).wrapped(grid)
+            )
+            document.place(cells.union(parts), (-(grid.width // 2), -(grid.height // 2)))
+    return Pattern(document)
 
 
 def shades_of(pattern: Pattern, side: int) -> NDArray[np.uint8]:

@@ -56,6 +56,20 @@ def parse(text: str) -> tuple[str, int] | None:
     return None
 
 
+def spell_like(spelling: str, table: int) -> str:
+    """Golly's spelling of a table, in the notation and neighbourhood of another such spelling."""
+    if spelling.startswith("MAP"):
+        data = int(f"{table:0512b}"[::-1], 2).to_bytes(64)
+        return "MAP" + base64.b64encode(data).decode().rstrip("=")
+    suffix = spelling[-1] * (spelling[-1] in "HV")
+    neighbours = _NEIGHBOURS[suffix.lower()]
+    born, survives = (
+        {cells for cells in range(512) if not cells & ~neighbours and table >> (cells | own) & 1}
+        for own in (0, CENTRE)
+    )
+    return f"B{_spell(born, neighbours)}/S{_spell(survives, neighbours)}{suffix}"
+
+
 def _parse_map(text: str) -> tuple[str, int]:
     digits = text[3:].rstrip("=")
     if not re.fullmatch("[A-Za-z0-9+/]+", digits):

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Self
 
 from gpulife.errors import InvalidValueError, quoted, suggestion
-from gpulife.rules.notation import parse
+from gpulife.rules.notation import parse, spell_like
 
 NAMED_RULES = {
     "life": ("B3/S23", "Conway's Game of Life"),
@@ -63,6 +63,12 @@ class Rule(str):
 def fills_space(rule: Rule) -> bool:
     """Whether cells are born in empty space, as under B0."""
     return bool(rule.table & 1)
+
+
+def complement(rule: Rule) -> Rule:
+    """The rule that the dead cells follow, as Life is to B0123478/S01234678."""
+    table = sum((~rule.table >> (511 - cells) & 1) << cells for cells in range(512))
+    return Rule(spell_like(rule, table))
 
 
 @lru_cache(maxsize=256)

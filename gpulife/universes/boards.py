@@ -34,6 +34,11 @@ def evolve(boards: Any, generations: int = 1, rule: str = LIFE) -> Any:
         raise InvalidValueError(
             f"boards must be an array [..., y, x], not of shape {boards.shape}."
         )
+    if boards.ndim > 2 and boards.shape[-1] == 1:
+        raise InvalidValueError(
+            f"an array of shape {boards.shape} would be boards one cell wide. "
+            "If its last axis is a picture's channel, drop that: boards[..., 0]."
+        )
     generations, rule = whole_number(generations, "the number of generations", 0), Rule(rule)
     *others, height, width = boards.shape
     is_on_gpu = arrays.is_on_gpu(boards)

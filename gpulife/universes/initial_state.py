@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from gpulife.cells.limits import require_to_fit
 from gpulife.cells.rect import Rect, ceil_div
 from gpulife.cells.soup import Soup
 from gpulife.cells.sparse import NO_CELLS, SparseCells
@@ -75,6 +76,6 @@ def _pour_snapshot(file: snapshot.Snapshot, engine: Engine) -> bool:
         else:
             cells = SparseCells.from_packed(words, band.x, band.y)
             extent = cells.box.union(extent or cells.box)
-            seams.require_to_fit(engine, extent)
+            require_to_fit(extent, engine.grid)
             seams.blend(engine, cells, dx, dy, "set")
     return extent is not None and seams.lies_across(engine, extent.moved(dx, dy))

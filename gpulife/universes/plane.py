@@ -17,7 +17,7 @@ from gpulife.host.ranks import Team
 from gpulife.patterns.pattern_like import PatternLike
 from gpulife.rules import LIFE
 from gpulife.universes.initial_state import InitialState
-from gpulife.universes.space import Space
+from gpulife.universes.space import Space, XOrRect, unpacked
 
 
 class Plane(Space):
@@ -77,6 +77,7 @@ class Plane(Space):
         """A plane from a pattern, an array or anything that `load` takes, with the rule, position
         and generation that it names. If it names a torus, that is dropped."""
         start = InitialState.of(source)
+        start.notes.require_to_run(grid_is_named=True, rule_is_named=rule is not None)
         rule = start.notes.rule if rule is None else rule
         plane = cls(rule, backend, sleep=sleep, algorithm=algorithm, memory_limit=memory_limit)
         plane._begin_from(start)
@@ -104,9 +105,8 @@ class Plane(Space):
         header = snapshot.Header(None, None, self.rule, self.generation, self.population, run=run)
         snapshot.write_tree(path, header, self._tree())
 
-    def _asked_rect(
-        self, x: int | None, y: int | None, width: int | None, height: int | None
-    ) -> Rect:
+    def _asked_rect(self, x: XOrRect, y: int | None, width: int | None, height: int | None) -> Rect:
+        x, y, width, height = unpacked(x, y, width, height)
         is_given = not any(number is None for number in (x, y, width, height))
         box = (None if is_given else self._box()) or Rect(0, 0, 0, 0)
         x = box.x if x is None else whole_number(x, "x")
@@ -117,9 +117,7 @@ class Plane(Space):
         _require_within(rect, PLANE_BITS + 8)  # cells may have travelled past the limit
         return rect
 
-    def _is_whole(
-        self, x: int | None, y: int | None, width: int | None, height: int | None
-    ) -> bool:
+    def _is_whole(self, x: XOrRect, y: int | None, width: int | None, height: int | None) -> bool:
         return x is y is width is height is None
 
     def _require_room(self, box: Rect) -> None:

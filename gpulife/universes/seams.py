@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gpulife.cells.limits import require_to_fit
 from gpulife.cells.packed import Integers
 from gpulife.cells.quadtree import Cells, Quadtree
 from gpulife.cells.rect import Rect
 from gpulife.cells.sparse import SparseCells
 from gpulife.engines.engine import Blend, Engine
-from gpulife.errors import TooLargeError
 
 
 def cut(engine: Engine, rect: Rect) -> list[tuple[Rect, Rect]]:
@@ -58,7 +58,7 @@ def blend(engine: Engine, cells: Cells, x: int, y: int, how: Blend) -> None:
     """Sets or kills these cells, moved by (x, y). It is one edit even across a seam, so that it
     is made whole or not at all."""
     box = cells.box
-    require_to_fit(engine, box)
+    require_to_fit(box, engine.grid)
     parts: list[tuple[Any, int, int]] = []
     for part, local in cut(engine, box.moved(x, y)):
         own = local.moved(box.x, box.y)
@@ -76,12 +76,3 @@ def lies_across(engine: Engine, rect: Rect) -> bool:
 def erase(engine: Engine, rect: Rect) -> None:
     for part, _ in cut(engine, rect):
         engine.erase(part)
-
-
-def require_to_fit(engine: Engine, box: Rect) -> None:
-    grid = engine.grid
-    if grid and (box.width > grid.width or box.height > grid.height):
-        raise TooLargeError(
-            f"the pattern needs a grid of at least {box.width:,} x {box.height:,}, "
-            f"but this one is {grid.width:,} x {grid.height:,}."
-        )

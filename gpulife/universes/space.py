@@ -40,6 +40,9 @@ from gpulife.universes.state import State
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+XOrRect = int | tuple[int, int, int, int] | None
+"""A rectangle's first argument: its x, or all four of its numbers, as `bounding_box` gives."""
+
 
 class Space(ABC):
     """Cells, their rule and their generation. x runs right and y runs down.
@@ -84,7 +87,7 @@ class Space(ABC):
 
     def _begin_from(self, start: InitialState) -> None:
         self.generation = start.notes.generation
-        self._notes = start.notes
+        self._notes = replace(start.notes, foreign_grid="", foreign_rule="")
         with self._reading() as engine:  # if this is cut short, nobody gets the universe
             self._began_across_the_seam = start.pour_into(engine)
 
@@ -204,7 +207,7 @@ class Space(ABC):
 
     def clear(
         self,
-        x: int | None = None,
+        x: XOrRect = None,
         y: int | None = None,
         width: int | None = None,
         height: int | None = None,
@@ -219,7 +222,7 @@ class Space(ABC):
 
     def to_numpy(
         self,
-        x: int | None = None,
+        x: XOrRect = None,
         y: int | None = None,
         width: int | None = None,
         height: int | None = None,
@@ -234,7 +237,7 @@ class Space(ABC):
 
     def to_cupy(
         self,
-        x: int | None = None,
+        x: XOrRect = None,
         y: int | None = None,
         width: int | None = None,
         height: int | None = None,
@@ -253,7 +256,7 @@ class Space(ABC):
 
     def to_pattern(
         self,
-        x: int | None = None,
+        x: XOrRect = None,
         y: int | None = None,
         width: int | None = None,
         height: int | None = None,
@@ -275,7 +278,7 @@ class Space(ABC):
     def count_blocks(
         self,
         block: int,
-        x: int | None = None,
+        x: XOrRect = None,
         y: int | None = None,
         width: int | None = None,
         height: int | None = None,
@@ -293,7 +296,7 @@ class Space(ABC):
 
     def to_image(
         self,
-        x: int | None = None,
+        x: XOrRect = None,
         y: int | None = None,
         width: int | None = None,
         height: int | None = None,
@@ -442,12 +445,10 @@ class Space(ABC):
     # Where the torus and the plane differ.
 
     @abstractmethod
-    def _asked_rect(
-        self, x: int | None, y: int | None, width: int | None, height: int | None
-    ) -> Rect:
+    def _asked_rect(self, x: XOrRect, y: int | None, width: int | None, height: int | None) -> Rect:
         """The rectangle that a method's arguments mean."""
 
-    def _rect(self, x: int | None, y: int | None, width: int | None, height: int | None) -> Rect:
+    def _rect(self, x: XOrRect, y: int | None, width: int | None, height: int | None) -> Rect:
         """The same, cut short if it would go more than once round a torus."""
         rect = self._asked_rect(x, y, width, height)
         most_across, most_down = self._torus or rect[2:]
@@ -455,7 +456,7 @@ class Space(ABC):
 
     @abstractmethod
     def _is_whole(
-        self, x: int | None, y: int | None, width: int | None, height: int | None
+        self, x: XOrRect, y: int | None, width: int | None, height: int | None
     ) -> bool: ...
 
     @abstractmethod
@@ -468,6 +469,16 @@ class Space(ABC):
 
     @abstractmethod
     def _save_snapshot(self, path: PathLike, run: dict[str, Any] | None) -> None: ...
+
+
+def unpacked(
+    x: XOrRect, y: int | None, width: int | None, height: int | None
+) -> tuple[int | None, int | None, int | None, int | None]:
+    if not isinstance(x, tuple | list):
+        return x, y, width, height
+    if len(x) != 4 or y or width is not None or height is not None:
+        raise InvalidValueError("a rectangle is x, y, width, height: apart, or as one tuple.")
+    return x
 
 
 def _deadline(seconds: float | None) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gpulife.cells import arrays
+from gpulife.cells.limits import require_to_fit
 from gpulife.cells.packed import Integers
 from gpulife.cells.rect import Rect
 from gpulife.cells.soup import Soup
@@ -19,9 +20,8 @@ from gpulife.host.ranks import Team
 from gpulife.patterns.pattern import Pattern
 from gpulife.patterns.pattern_like import PatternLike
 from gpulife.rules import LIFE
-from gpulife.universes import seams
 from gpulife.universes.initial_state import InitialState
-from gpulife.universes.space import Space
+from gpulife.universes.space import Space, XOrRect, unpacked
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -107,6 +107,7 @@ class Universe(Space):
         position and generation that it names. `rule` and `size` each override just their own.
         Without any size, the grid is 4,096 square, or larger to give the pattern ample room."""
         start = InitialState.of(source)
+        start.notes.require_to_run(grid_is_named=size is not None, rule_is_named=rule is not None)
         width, height = start.size if size is None else size_pair(size)
         rule = start.notes.rule if rule is None else rule
         universe = cls(
@@ -163,7 +164,7 @@ class Universe(Space):
 
     def to_numpy(
         self,
-        x: int | None = 0,
+        x: XOrRect = 0,
         y: int | None = 0,
         width: int | None = None,
         height: int | None = None,
@@ -172,7 +173,7 @@ class Universe(Space):
 
     def to_cupy(
         self,
-        x: int | None = 0,
+        x: XOrRect = 0,
         y: int | None = 0,
         width: int | None = None,
         height: int | None = None,
@@ -181,7 +182,7 @@ class Universe(Space):
 
     def to_pattern(
         self,
-        x: int | None = 0,
+        x: XOrRect = 0,
         y: int | None = 0,
         width: int | None = None,
         height: int | None = None,
@@ -191,7 +192,7 @@ class Universe(Space):
     def count_blocks(
         self,
         block: int,
-        x: int | None = 0,
+        x: XOrRect = 0,
         y: int | None = 0,
         width: int | None = None,
         height: int | None = None,
@@ -200,7 +201,7 @@ class Universe(Space):
 
     def to_image(
         self,
-        x: int | None = 0,
+        x: XOrRect = 0,
         y: int | None = 0,
         width: int | None = None,
         height: int | None = None,
@@ -221,9 +222,8 @@ class Universe(Space):
             bands = engine.bands()
             self._team.once(lambda: snapshot.write(path, header, bands), bands)
 
-    def _asked_rect(
-        self, x: int | None, y: int | None, width: int | None, height: int | None
-    ) -> Rect:
+    def _asked_rect(self, x: XOrRect, y: int | None, width: int | None, height: int | None) -> Rect:
+        x, y, width, height = unpacked(x, y, width, height)
         return Rect(
             0 if x is None else whole_number(x, "x") % self.width,
             0 if y is None else whole_number(y, "y") % self.height,
@@ -231,13 +231,11 @@ class Universe(Space):
             self.height if height is None else whole_number(height, "height", 1),
         )
 
-    def _is_whole(
-        self, x: int | None, y: int | None, width: int | None, height: int | None
-    ) -> bool:
+    def _is_whole(self, x: XOrRect, y: int | None, width: int | None, height: int | None) -> bool:
         return self._rect(x, y, width, height) == self._grid
 
     def _require_room(self, box: Rect) -> None:
-        seams.require_to_fit(self._engine, box)
+        require_to_fit(box, self._grid)
 
     def _reachable(self, generation: int) -> int:
         require_writable_generation(generation)

@@ -7,6 +7,5 @@ shared/      the values that pass between the two threads
 """
 
 from gpulife.viewer.launching import open_window, probe_display, view
-from gpulife.viewer.shared.plane_patterns import belongs_on_the_plane
 
-__all__ = ["belongs_on_the_plane", "open_window", "probe_display", "view"]
+__all__ = ["open_window", "probe_display", "view"]

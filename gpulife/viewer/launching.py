@@ -21,19 +21,13 @@ def view(universe: Space, *, playing: bool = False) -> None:
     open_window(universe, playing=playing)
 
 
-def open_window(
-    universe: Space, *, playing: bool = False, path: Path | None = None, notice: str = ""
-) -> None:
-    """`view`, for the command line. It names the file that was opened, and may have something
-    to tell the user."""
+def open_window(universe: Space, *, playing: bool = False, path: Path | None = None) -> None:
+    """`view`, for the command line, which names the file that was opened."""
     _require_libraries()
     from gpulife.viewer.controls.explorer import Explorer
     from gpulife.viewer.ui.window import show
 
-    explorer = Explorer(universe, playing=playing, path=path)
-    if notice:
-        explorer.prompts.tell(notice)
-    show(explorer)
+    show(Explorer(universe, playing=playing, path=path))
 
 
 def probe_display() -> str:

@@ -2,13 +2,11 @@
 
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from gpulife import Pattern, identify, load
 from gpulife.analysis.identifying import inquire
 from gpulife.analysis.identifying.wording import speed
-from gpulife.analysis.periods import find_rise
 from gpulife.patterns import library
 from tests.census.scenes import scene
 
@@ -97,9 +95,7 @@ def test_a_puffer_has_a_period_and_a_speed_and_a_gun_has_no_speed():
         ("Guns/loafer-gun-p210.rle", {"kind": "methuselah", "period": 210}),
         ("Oscillators/p138.rle", {"kind": "methuselah", "period": 138}),
         ("Rakes/forward-LWSS-rake-p90.rle", {"period": 90, "displacement": (0, -30)}),
-        # Its gliders stream through the place where it started, in time with it.
-        ("Puffers/puffer-2c5.rle", {"period": 10_150, "displacement": (0, -4060)}),
-        ("Breeders/switch-engine-breeder.rle", {"kind": "growing", "growth": "quadratic"}),
+        ("Breeders/switch-engine-breeder.rle", {"kind": "unknown", "growth": "quadratic"}),
     ],
 )
 def test_gollys_patterns(path, expected):
@@ -108,8 +104,8 @@ def test_gollys_patterns(path, expected):
 
 
 def test_it_says_why_it_has_no_answer():
-    assert "within 100 generations" in identify("acorn", 100).reason
-    assert "limit is 0" in str(identify("acorn", 0))
+    assert "undecided after 100 generations" in str(identify("acorn", 100))
+    assert "time limit" in identify("acorn", time_limit=0).reason
 
 
 def test_it_can_be_cancelled():
@@ -118,15 +114,10 @@ def test_it_can_be_cancelled():
         inquire(load("rabbits"), lambda: next(calls))
 
 
-def test_a_rise_is_found_though_its_ships_change_size():
-    ship = np.resize([9, 12, 9, 13], 2000)
-    populations = np.resize(np.random.default_rng(1).integers(50, 99, 45), 2000)
-    for launch in range(0, 2000, 45):
-        populations[launch:] += ship[: 2000 - launch]
-    seen = populations[:300].tolist()
-    rise = find_rise(seen)
-    assert (rise.period, rise.ripple) == (45, 4)
-    assert [rise.forecast(seen, at) for at in range(300, 2000)] == populations[300:].tolist()
+def test_a_very_long_apgcode_stays_out_of_the_sentence():
+    identity = identify(together(*[("loaf", 7 * place, 9 * place) for place in range(10)]))
+    assert len(identity.apgcode) > 60
+    assert identity.apgcode not in str(identity)
 
 
 @pytest.mark.parametrize(

@@ -53,10 +53,10 @@ def test_names_are_forgiving():
         load("long baot")
 
 
-def test_a_file_wins_over_an_objects_name_but_a_folder_does_not(tmp_path, monkeypatch):
+def test_a_file_wins_over_any_name_but_a_folder_does_not(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("snake", "eater 1", "block"):
         Path(name).write_text("3o!")
     Path("hat").mkdir()
-    assert load("snake") == load("eater 1") == load("blinker")
-    assert (load("block").population, load("hat").population) == (4, 9)
+    assert load("snake") == load("eater 1") == load("block") == load("blinker")
+    assert load("hat").population == 9

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from gpulife import Universe, census, load
+from gpulife import Pattern, Universe, census, load
 from gpulife.cli import census as command
 from tests.cli.commands import called
 
@@ -20,7 +20,44 @@ def test_it_runs_until_the_ash_is_steady_and_says_so():
 
 def test_it_says_when_the_limit_came_first(monkeypatch):
     monkeypatch.setattr(command, "_LONGEST_RUN", 48)
-    assert "not yet steady" in called("census acorn --backend cpu").stdout
+    assert "not the final ash" in called("census acorn --backend cpu").stdout
+
+
+def final(options, folder="."):
+    return json.loads(
+        called(f"census {options} --json --backend cpu --algorithm auto", folder).stdout
+    )
+
+
+def test_it_waits_for_ships_that_come_round_a_torus():
+    result = final("--size 1024 --random 0.02 --seed 1")
+    assert result["population"] == 518
+    assert "spaceship" not in {each["kind"] for each in result["objects"]}
+
+
+@pytest.mark.parametrize("distance", [1000, 10**9])
+def test_it_waits_for_gliders_on_a_collision_course(tmp_path, distance):
+    def cells(gap):
+        first = load("glider").to_coordinates()
+        return Pattern.from_coordinates([*first, *(gap - first + (0, 1))])
+
+    cells(distance).save(tmp_path / "two.rle")
+    expected = cells(40).advance(2000).population
+    assert expected != 10
+    assert final("two.rle", tmp_path)["population"] == expected
+
+
+def test_a_ship_that_circles_a_torus_for_ever_is_final():
+    result = final("glider --size 100x70")
+    assert (result["outcome"], result["population"]) == ("steady", 5)
+
+
+def test_the_final_ash_is_the_same_after_a_checkpoint(tmp_path):
+    soup = "--size 1024 --random 0.02 --seed 1 --checkpoint c.npz"
+    final(f"{soup} -g 700", tmp_path)
+    first, again = final(soup, tmp_path), final(soup, tmp_path)
+    assert first["population"] == 518
+    assert again == first
 
 
 def test_the_json_and_the_table_agree_with_the_library(tmp_path):
@@ -75,9 +112,21 @@ def test_what_cannot_work_is_refused_before_the_run(tmp_path, options, cause):
 
 
 def test_identify_says_that_it_judges_on_a_files_torus_and_can_be_told_not_to(tmp_path):
-    called("run glider -g 0 -o saved.rle --backend cpu", tmp_path)
+    called("run glider --size 4096 -g 0 -o saved.rle --backend cpu", tmp_path)
     on_torus = called("identify saved.rle", tmp_path)
     assert "on its 4,096 x 4,096 torus" in on_torus.stdout
     assert "--size infinite" in on_torus.stderr
     on_plane = json.loads(called("identify saved.rle --size infinite --json", tmp_path).stdout)
     assert (on_plane["apgcode"], on_plane["torus"]) == ("xq4_153", None)
+
+
+def test_identify_takes_several_patterns_and_a_bad_one_costs_no_other():
+    done = called("identify block xs4_3A glider --json", check=False)
+    found = [(each["pattern"], each["kind"]) for each in json.loads(done.stdout)]
+    assert found == [("block", "still life"), ("glider", "spaceship")]
+    assert "xs4_3A" in done.stderr
+
+
+@pytest.mark.parametrize("line", ["identify pulsar", "convert pulsar p.rle", "run pulsar -g 1"])
+def test_no_command_crops_a_pattern_to_its_size(tmp_path, line):
+    assert "at least 13 x 13" in called(f"{line} --size 9", tmp_path, check=False).stderr

@@ -41,17 +41,23 @@ def test_a_checkpoint_of_the_plane_resumes_to_the_same_cells_and_rows(tmp_path):
     assert (tmp_path / "p.csv").read_text() == (tmp_path / "w.csv").read_text()
     again = summary("c.npz -g 0 --algorithm hashlife --digest", tmp_path)
     assert (again["width"], again["digest"]) == (None, whole["digest"])
-    refusal = called("run gosper-gun -g 9 --checkpoint c.npz", tmp_path, check=False).stderr
+    on_a_torus = "run gosper-gun --size 4096 -g 9 --checkpoint c.npz"
+    refusal = called(on_a_torus, tmp_path, check=False).stderr
     assert "holds the infinite plane, not a grid of 4,096 x 4,096" in refusal
 
 
 @pytest.mark.parametrize(
-    ("options", "is_noted"), [("", True), ("--size 5000", False), ("--algorithm tiles", False)]
+    ("line", "population"), [("r-pentomino -g 20000", 116), ("gosper-gun -g 100000", 16_713)]
 )
-def test_it_says_when_the_default_torus_rules_out_hashlife(tmp_path, options, is_noted):
-    (tmp_path / "wide.rle").write_text("x = 0, y = 0\n2o1200b2o$2o1200b2o!")
-    notes = called(f"run wide.rle -g 0 {options}", tmp_path).stderr
-    assert ("5,120 x 4,096 torus, where HashLife cannot run" in notes) == is_noted
+def test_a_pattern_that_names_no_grid_runs_on_the_plane(tmp_path, line, population):
+    result = summary(f"{line} -o end.rle", tmp_path)
+    assert (result["width"], result["population"]) == (None, population)
+    assert load(tmp_path / "end.rle").torus is None
+
+
+@pytest.mark.parametrize("start", ["--random 0.5", "glider --rule B03/S23"])
+def test_a_soup_and_a_b0_rule_keep_a_torus(start):
+    assert summary(f"{start} -g 0")["width"] == 4096
 
 
 @pytest.mark.slow
@@ -84,10 +90,9 @@ def test_an_empty_plane_has_pictures(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_pattern_too_wide_for_its_default_torus_opens_on_the_plane(tmp_path):
+def test_a_pattern_too_wide_for_any_torus_runs_and_converts(tmp_path):
     (tmp_path / "p.rle").write_text(TWO_FAR_BLOCKS)
     done = called("run p.rle -g 10", tmp_path)
-    assert "opens on the infinite plane" in done.stderr
     assert "population  8\ngrid        infinite plane\n" in done.stdout
     called("convert p.rle p.npz", tmp_path)
     assert load(tmp_path / "p.npz").torus is None
@@ -96,16 +101,12 @@ def test_a_pattern_too_wide_for_its_default_torus_opens_on_the_plane(tmp_path):
         Universe.open(tmp_path / "p.rle")
 
 
-def test_a_run_that_began_on_the_plane_for_want_of_memory_resumes_there(tmp_path, monkeypatch):
-    def no_room(*_, **__):
-        raise TooLargeError("no room.")
-
-    with monkeypatch.context() as patched:
-        patched.setattr(Universe, "open", no_room)
-        summary("glider -g 4 --checkpoint c.npz", tmp_path)
-    for end in (8, 12):
-        result = summary(f"glider -g {end} --checkpoint c.npz", tmp_path)
-        assert (result["width"], result["generation"]) == (None, end)
+@pytest.mark.parametrize("start", ["glider", "--random 0.3 --seed 1"])
+@pytest.mark.parametrize("size", ["4096", "50x30"])
+def test_without_a_size_a_checkpoint_resumes_on_its_own_grid(tmp_path, start, size):
+    summary(f"{start} --size {size} -g 4 --checkpoint c.npz", tmp_path)
+    resumed = summary(f"{start} -g 8 --checkpoint c.npz --digest", tmp_path)
+    assert resumed["digest"] == summary(f"{start} --size {size} -g 8 --digest")["digest"]
 
 
 def test_cells_that_outgrow_the_memory_are_saved_as_they_are(tmp_path, monkeypatch):
@@ -143,5 +144,4 @@ def test_a_tiny_file_of_billions_of_cells_opens_on_the_plane(tmp_path):
     nodes = [f"{level} " + f"{level - 3} " * 4 for level in range(4, 17)]
     (tmp_path / "solid.mc").write_text("\n".join(["[M2]", "********$" * 8, *nodes]))
     done = called(f"run {tmp_path / 'solid.mc'} -g 0 --json")
-    assert "opens on the infinite plane" in done.stderr
     assert [json.loads(done.stdout)[key] for key in ("width", "population")] == [None, 2**32]

@@ -21,7 +21,7 @@ def test_the_r_pentomino_settles_at_116():
 
 
 def test_the_json_keys_are_fixed_and_sleeping_cells_are_not_speed():
-    result = summary("gosper-gun -g 300 --digest")
+    result = summary("gosper-gun --size 4096 -g 300 --digest")
     assert list(result) == [
         *("backend", "device", "rule", "width", "height", "algorithm"),
         *("generation", "population", "seed"),
@@ -32,7 +32,7 @@ def test_the_json_keys_are_fixed_and_sleeping_cells_are_not_speed():
     everything = 4096 * 4096 * result["generations_per_second"]
     assert result["cells_per_second"] == pytest.approx(everything * result["awake_fraction"])
     assert result["awake_fraction"] < 0.01
-    awake = summary("gosper-gun -g 300 --digest --no-sleep")
+    awake = summary("gosper-gun --size 4096 -g 300 --digest --no-sleep")
     assert (awake["awake_fraction"], awake["digest"]) == (1, result["digest"])
 
 
@@ -95,7 +95,7 @@ def test_until_settled_and_until_steady():
     outcome = ("outcome", "period", "settled_at")
     settled = summary("diehard --size 64 -g 1000 --until-settled")
     assert [settled[key] for key in outcome] == ["died", None, 144]
-    steady = summary("r-pentomino -g 5000 --until-steady")
+    steady = summary("r-pentomino --size 4096 -g 5000 --until-steady")
     assert [steady[key] for key in outcome] == ["steady", 1, 1200]
     unsettled = summary("r-pentomino -g 2000 --until-settled")
     assert [unsettled[key] for key in (*outcome, "generation")] == ["unsettled", None, None, 2000]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gpulife import GpulifeError, Pattern, Plane, Universe, evolve, load, settle
-from gpulife.analysis import settling
+from gpulife.analysis import periods
 from gpulife.engines.hashlife.pace import Pace
 from gpulife.universes.internals import backend_of
 from tests import oracle
@@ -62,9 +62,9 @@ def test_settling_on_a_vast_torus(tmp_path):
 
 
 def test_the_divisors_of_a_huge_gap():
-    assert settling._divisors(360) == [n for n in range(1, 361) if 360 % n == 0]
-    assert settling._divisors(2 * 1009**2) == [1, 2, 1009, 2018, 1009**2, 2 * 1009**2]
-    assert len(settling._divisors(10**60)) == 61 * 61
+    assert periods.divisors(360) == [n for n in range(1, 361) if 360 % n == 0]
+    assert periods.divisors(2 * 1009**2) == [1, 2, 1009, 2018, 1009**2, 2 * 1009**2]
+    assert len(periods.divisors(10**60)) == 61 * 61
 
 
 def test_a_vast_pattern_stamped_on_a_soup_is_not_written_out(tmp_path):

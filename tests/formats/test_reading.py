@@ -9,6 +9,7 @@ import warnings
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from gpulife import GpulifeError, Pattern, Universe, formats, load
@@ -35,6 +36,14 @@ SPELLINGS = {
     "csv": "0, 1, 0\n0, 0, 1\n1, 1, 1",
     "floats": "0.0 1.000e+00 0.0\n0.0 0.0 1.0\n1.0 1.0 1.0",
     "csv with blanks": ";1;\n;;1\n1;1;1\n;;\n",
+    "quoted csv": '"0";"1";"0"\n"0";"0";"1"\n"1";"1";"1"\n',
+    "nested list": "[[0,1,0],[0,0,1],[1,1,1]]",
+    "list in a program": "board = [\n    [0, 1, 0],\n    [0, 0, 1],\n    [1, 1, 1],\n]\n",
+    "printed array": "[[0 1 0]\n [0 0 1]\n [1 1 1]]\n",
+    "printed booleans": "[[False  True False]\n [False False  True]\n [ True  True  True]]",
+    "array's repr": "array([[0., 1., 0.],\n  [0., 0., 1.],\n  [1., 1., 1.]], dtype=float32)",
+    "backticks": "`x = 3, y = 3, rule = B3/S23 bo$2bo$3o!`",
+    "no !": "x = 3, y = 3\nbo$2bo$3o",
     "no-break spaces": "x\xa0=\xa03,\xa0y\xa0=\xa03,\xa0rule\xa0=\xa023/3/2\nbo$2bo$3o!",
     "rle under plaintext's comments": "!Name: Glider\nx = 3, y = 3\nbo$2bo$3o!",
     "life 1.05": "#Life 1.05\n#D flies\n#N\n#P -1 -1\n.*\n..*\n#P -1 1\n***\n",
@@ -110,7 +119,7 @@ def test_rule_and_size_each_override_just_their_own(read):
 @pytest.mark.parametrize(
     ("rule", "cells", "warning"),
     [
-        ("B3/S23:P20,20", "o!", "plane.*its size are dropped.*--size 20x20"),
+        ("B3/S23:P20,20", "o!", "bounded plane"),
         ("B03/S23", "o!", "B0"),
         ("B3/S23:K20*,20", "o!", "Klein"),
         ("B3/S23:T0,20", "o!", "endless"),
@@ -187,15 +196,61 @@ def test_what_cannot_load_is_refused_with_its_line_and_cause(read, data, message
         read(data)
 
 
-def test_a_download_that_was_cut_short_warns(read):
-    with pytest.warns(UserWarning, match="after 2 of 3 rows"):
-        read("x = 3, y = 3\nbo$2")
+@pytest.mark.parametrize("cells", ["bo$2", "bo$2bo", "bo$2bo$3", "bo$o$o"])
+def test_a_download_that_was_cut_short_is_refused(read, cells):
+    with pytest.raises(GpulifeError, match="cut short"):
+        read(f"x = 3, y = 3\n{cells}")
 
 
-def test_uneven_indents_before_dots_warn_unless_the_rows_line_up(read):
+def test_uneven_indents_before_dots_are_refused_unless_the_rows_line_up(read):
     assert read(".O.\n    ..O\n    OOO") == GLIDER
-    with pytest.warns(UserWarning, match="indented unevenly"):
+    with pytest.raises(GpulifeError, match="indented unevenly"):
         read(" O\n..O\nOOO")
+
+
+def npy(array):
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("dtype", [bool, np.uint8, ">i4", float])
+@pytest.mark.parametrize("order", "CF")
+def test_an_npy_file_is_a_board(read, dtype, order):
+    assert read(npy(GLIDER.to_numpy().astype(dtype, order=order))) == GLIDER
+
+
+def test_a_printed_array_whose_rows_numpy_wrapped_is_whole(read):
+    cells = np.random.default_rng(1).integers(0, 2, (9, 100))
+    assert read(str(cells)) == read(repr(cells)) == Pattern.from_numpy(cells)
+
+
+@pytest.mark.parametrize(
+    ("data", "advice"),
+    [
+        (npy(np.ones((9, 9)))[:-8], "holds no board"),
+        (npy(np.array([[None]])), "holds no board"),
+        (npy(GLIDER.to_coordinates()), "from_coordinates"),
+        ("[(1, 0), (0, 1)]", "from_coordinates"),
+        ("[[1, 0], [2, 1], [0, 2]]", "from_coordinates"),
+        ("[[1, 0, 1], [1, 1]]", "same length"),
+        (str(np.ones((99, 99), int)), "numpy.save"),
+        ("5 5\n1 0\n2 1\n0 2\n", "delete any line .* size"),
+        (".@.\n..@\n@@@\n", r"drawn with \. and one of O"),
+    ],
+    ids=lambda value: value[:20] if isinstance(value, str) else "npy",
+)
+def test_what_is_no_board_gets_advice_that_leads_to_one(read, data, advice):
+    with pytest.raises(GpulifeError, match=advice):
+        read(data)
+
+
+def test_an_apgcode_may_end_in_its_rule_and_a_bad_one_is_no_missing_file():
+    assert load("xs4_33/b3s23") == load("block")
+    assert load("xs4_33/b36s23").rule == "B36/S23"
+    for code, cause in (("xs4_3A", "small letters"), ("ov_p30", "class of patterns")):
+        with pytest.raises(GpulifeError, match=cause):
+            load(code)
 
 
 def test_a_row_may_start_with_a_hash(read):
@@ -252,15 +307,20 @@ def test_closed_standard_input_is_named(monkeypatch):
         ("", "1\n", "", 300_000),
         ("#Life 1.05\n", "*\n", "", 300_000),
         ("#Life 1.06\n", "0 0\n", "", 1),
-        ("[M2]\n*$\n", "4 1 0 0 0\n", "", 1),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*cut short")
 def test_lines_of_cells_are_read_in_bulk(start, line, end, population):
     """The calls of functions are counted, since they are what makes a reader slow."""
     profile = cProfile.Profile()
     document = profile.runcall(formats.read_text, start + line * 300_000 + end, "long")
     assert document.cells.population == population
+    assert sum(function.callcount for function in profile.getstats()) < 10_000
+
+
+def test_a_macrocells_nodes_are_read_in_bulk():
+    profile = cProfile.Profile()
+    with pytest.raises(GpulifeError, match="299,999 of its 300,001 nodes"):
+        profile.runcall(formats.read_text, "[M2]\n*$\n" + "4 1 0 0 0\n" * 300_000, "long")
     assert sum(function.callcount for function in profile.getstats()) < 10_000
 
 

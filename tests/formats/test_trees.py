@@ -132,11 +132,11 @@ def test_what_could_not_be_read_back_is_not_written(tmp_path, suffix, excess):
         Pattern(replace(document_of(load("glider")), **excess)).save(tmp_path / f"far{suffix}")
 
 
-def test_a_macrocell_file_that_is_cut_at_a_line_end_warns(tmp_path):
+def test_a_macrocell_file_that_is_cut_at_a_line_end_is_refused(tmp_path):
     load("gosper-gun").save(tmp_path / "gun.mc")
     lines = (tmp_path / "gun.mc").read_text().splitlines(keepends=True)
     for kept in range(len(lines) - 12, len(lines)):
-        with pytest.warns(UserWarning, match="nodes are not part of the last one.*cut short"):
+        with pytest.raises(GpulifeError, match=r"cut short.*not part of the last one"):
             formats.read_text("".join(lines[:kept]), "gun.mc")
 
 

@@ -79,9 +79,9 @@ def test_a_pattern_is_saved_only_to_a_path():
         load("glider").save(None)
 
 
-def test_plaintext_says_what_it_loses(tmp_path):
-    with pytest.warns(UserWarning, match="rule B36/S23 or the 300 x 201 torus"):
-        grown().save(tmp_path / "u.cells")
+def test_plaintext_keeps_the_rule_the_torus_and_the_generation(tmp_path):
+    grown().save(tmp_path / "u.cells")
+    assert state(Universe.open(tmp_path / "u.cells", backend="cpu")) == state(grown())
 
 
 def test_text_past_the_limit_is_refused_and_points_to_npz(tmp_path):

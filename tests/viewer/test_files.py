@@ -99,11 +99,20 @@ def test_recent_files_last_from_one_start_to_the_next(explore, path, tmp_path):
         assert RecentFiles(tmp_path).paths == []
 
 
-def test_a_file_that_loses_something_says_so(explore, tmp_path):
-    explorer = explore(gpulife.Universe.open("glider", backend="cpu"))
-    explorer.commands.files.save(tmp_path / "a.cells")
-    explorer.settle()
-    assert "does not keep" in explorer.prompts.notice.text
+def test_a_file_that_names_no_grid_opens_on_the_plane_and_is_saved_without_one(explore, path):
+    explorer = explore()
+    explorer.open(path)
+    explorer.keys("Ctrl+S")
+    assert explorer.status.grid is None
+    assert gpulife.load(path).torus is None
+
+
+def test_a_file_for_a_grid_that_we_lack_is_not_opened(explore, path):
+    path.write_text("x = 3, y = 1, rule = B3/S23:K9*,9\n3o!")
+    explorer = explore()
+    explorer.open(path)
+    assert "does not have" in explorer.prompts.notice.text
+    assert explorer.status.population == 0
 
 
 def test_the_file_dialog_lists_patterns_enters_folders_and_asks_before_replacing(tmp_path):

@@ -1,16 +1,16 @@
-"""Says what kind of pattern this is. `docs/analysis.md` says which answers are proved.
+"""Says what kind of pattern this is, and only what the cells prove.
 
 inquiry             the ways in
-    plan                which of the following to try, and in what order
-watch               every generation in turn, for a repeat or a trend in the population
-scout               quick samples far ahead, for where it settles or how fast it grows
-engines             the period of a gun, and the period and speed of a puffer or rake
-parts               the objects that it is made of, and its name
-effort              how much work all that may take
+search              looks further and further ahead, until one of these proofs succeeds:
+repeats             the whole pattern recurs, perhaps moved
+(objects/parts)     it is parts that each recur, and that can never meet
+growth              it is engines that recur, and leave such parts behind
+evolution           the cells at any generation
+naming              the objects that it is made of, and its name
 identity, wording   the answer, and the same in words
 """
 
 from gpulife.analysis.identifying.identity import Identity
-from gpulife.analysis.identifying.inquiry import LIMIT, identify, inquire
+from gpulife.analysis.identifying.inquiry import LIMIT, SECONDS, identify, inquire
 
-__all__ = ["LIMIT", "Identity", "identify", "inquire"]
+__all__ = ["LIMIT", "SECONDS", "Identity", "identify", "inquire"]

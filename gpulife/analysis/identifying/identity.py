@@ -5,11 +5,12 @@ from typing import Literal
 
 from gpulife.analysis.identifying import wording
 from gpulife.analysis.objects.census import CensusEntry
+from gpulife.analysis.periods import Growth
 
 Kind = Literal[
     "still life", "oscillator", "spaceship", "gun", "methuselah", "dies", "growing", "unknown"
 ]
-Growth = Literal["linear", "quadratic"]
+_LONGEST_CODE_IN_WORDS = 60
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Identity:
 
     For a methuselah, `period`, `displacement` and `objects` are those of what it settles into.
     `torus` is the size of the torus on which it was judged, and `reason` why it is "unknown".
+    Every other kind is proved. For an unknown one, `growth` is only what its population suggests.
     """
 
     kind: Kind
@@ -47,7 +49,7 @@ class Identity:
         return words
 
     def _behaviour(self) -> str:
-        code = f" ({self.apgcode})" if self.apgcode else ""
+        code = f" ({self.apgcode})" if 0 < len(self.apgcode or "") <= _LONGEST_CODE_IN_WORDS else ""
         motion = wording.motion(self.period, self.displacement) if self.period else ""
         match self.kind:
             case "still life":
@@ -63,9 +65,9 @@ class Identity:
                 return f"dies at generation {self.lifespan:,}"
             case "growing" if self.displacement:
                 return f"growing linearly: a puffer or rake that {motion}"
-            case "growing" if self.growth:
-                manner = {"linear": "linearly", "quadratic": "quadratically"}[self.growth]
-                return f"growing {manner}" + (motion and f", with period {self.period:,}")
             case "growing":
-                return f"growing, and still so after {self.generations:,} generations"
-        return f"unknown: {self.reason}" if self.reason else "unknown"
+                return f"growing linearly, from several engines that recur every {self.period:,}"
+        if self.proved:
+            return str(self.reason)
+        words = f"undecided after {self.generations:,} generations: {self.reason}"
+        return words + (f". So far its growth looks {self.growth}" if self.growth else "")

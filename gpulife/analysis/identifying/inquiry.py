@@ -1,52 +1,128 @@
 """`identify`, and the same in a form that can be cancelled."""
 
+import math
+import numbers
+import time
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import replace
+from functools import cache
+from typing import TYPE_CHECKING, Literal
 
-from gpulife.analysis.identifying.effort import Effort
 from gpulife.analysis.identifying.identity import Identity
-from gpulife.errors import InvalidValueError, TooLargeError, whole_number
+from gpulife.errors import InvalidValueError, TooLargeError, size_pair, whole_number
 from gpulife.host.stopping import signals_deferred
-from gpulife.patterns.pattern import Pattern
+from gpulife.host.typed_numbers import INFINITE
+from gpulife.patterns import library
+from gpulife.patterns.pattern import Pattern, document_of, with_rule_and_grid
 from gpulife.patterns.pattern_like import PatternLike, as_pattern
 from gpulife.rules import fills_space
 
+if TYPE_CHECKING:
+    from gpulife.analysis.identifying.evolution import Evolution
+
 LIMIT = 50_000
+SECONDS = 10.0
 _MOST_CELLS = 1 << 27
 
 
-def identify(pattern: PatternLike, limit: int = LIMIT, *, backend: str = "cpu") -> Identity:
-    """What the pattern does on the infinite plane, or on its own torus if it names one.
-    It follows it for at most `limit` generations, and fewer if it grows very large."""
-    return inquire(as_pattern(pattern), lambda: None, limit, backend)
+def identify(
+    pattern: PatternLike,
+    limit: int = LIMIT,
+    *,
+    backend: str = "cpu",
+    rule: str | None = None,
+    size: tuple[int, int] | Literal["infinite"] | None = None,
+    period: int | None = None,
+    time_limit: float | None = None,
+) -> Identity:
+    """What the pattern is proved to do on the infinite plane, or on its own torus if it names one.
+
+    `rule` and `size` replace the pattern's own. It follows at most `limit` generations, for at most
+    `time_limit` seconds (default: 10). With `period`, it only checks that the pattern recurs after
+    so many generations, and by default takes as long as that needs. `backend` is for a torus.
+    """
+    if size is not None and size != INFINITE:
+        width, height = size_pair(size)
+        size = whole_number(width, "the width", 1), whole_number(height, "the height", 1)
+    pattern = with_rule_and_grid(as_pattern(pattern), rule, size)
+    return inquire(pattern, lambda: None, limit, backend, period, time_limit)
 
 
 def inquire(
-    pattern: Pattern, carry_on: Callable[[], object], limit: int = LIMIT, backend: str = "cpu"
+    pattern: Pattern,
+    carry_on: Callable[[], object],
+    limit: int = LIMIT,
+    backend: str = "cpu",
+    period: int | None = None,
+    time_limit: float | None = None,
 ) -> Identity:
     """`identify`, which calls `carry_on` many times a second. That may raise, to give it up."""
     # Not at the top, as these load Numba. That would not survive being cut short.
     with signals_deferred():
-        from gpulife.analysis.identifying import parts, plan
-        from gpulife.native.compiling_notice import compiling_notice
+        from gpulife.analysis.identifying import naming
+        from gpulife.analysis.identifying.evolution import OnATorus, OnThePlane
 
     limit = whole_number(limit, "the limit", 0)
+    period = None if period is None else whole_number(period, "the period", 1)
+    if time_limit is None:
+        time_limit = math.inf if period else SECONDS
+    if not (isinstance(time_limit, numbers.Real) and time_limit >= 0):
+        raise InvalidValueError(f"the time limit must be some seconds, not {time_limit!r}.")
+    document_of(pattern).require_to_run()
     if fills_space(pattern.rule) and not pattern.torus:
         raise InvalidValueError(
             f"under {pattern.rule} empty space comes alive, so the pattern needs a torus."
         )
-    if pattern.population > _MOST_CELLS:
+    if pattern.population > _MOST_CELLS and not period:
         reason = f"it has {pattern.population:,} live cells, and the limit is {_MOST_CELLS:,}"
         return Identity("unknown", torus=pattern.torus, reason=reason)
 
-    effort = Effort(backend, min(max(limit, LIMIT), 10**30) / LIMIT, carry_on)
+    def check() -> None:
+        carry_on()
+        if time.monotonic() > deadline:
+            raise TooLargeError(f"the time limit is {time_limit:g} s.")
+
+    _load_kernels()
+    evolution = OnATorus(pattern, check, backend) if pattern.torus else OnThePlane(pattern, check)
+    with closing(evolution):
+        deadline = time.monotonic() + time_limit
+        identity = _check_period(evolution, period) if period else _search(evolution, limit)
+    name = identity.name or naming.built_in_name(pattern)
+    return replace(identity, name=name, torus=pattern.torus)
+
+
+@cache
+def _load_kernels() -> None:
+    """Before the clock starts, since the first time they are compiled."""
+    from gpulife.analysis.objects import parts
+    from gpulife.native.compiling_notice import compiling_notice
+
+    glider = library.built_in("glider")
+    with compiling_notice("what identifies patterns"):
+        parts.common_period(parts.points_in(glider), glider.rule, 4, lambda: None)
+
+
+def _check_period(evolution: "Evolution", period: int) -> Identity:
+    from gpulife.analysis.identifying import repeats, search
+
     try:
-        with compiling_notice("what identifies patterns"):
-            identity = plan.investigate(pattern, limit, effort)
+        if not evolution.population(0) and not fills_space(evolution.rule):
+            return Identity("dies", lifespan=0, final_population=0, proved=True)
+        if repeat := repeats.repeat_at(evolution, 0, period):
+            return replace(search.describe_repeat(evolution, 0, repeat), generations=period)
     except TooLargeError as error:
-        identity = Identity(
-            "unknown", reason=f"it grew too large to follow ({str(error).removesuffix('.')})"
-        )
-    return replace(
-        identity, name=identity.name or parts.built_in_name(pattern), torus=pattern.torus
-    )
+        return Identity("unknown", reason=str(error).removesuffix("."))
+    return Identity("unknown", generations=period, reason="it is not as it was at first")
+
+
+def _search(evolution: "Evolution", limit: int) -> Identity:
+    from gpulife.analysis.identifying.search import Search
+
+    search, reason = Search(evolution, limit), "nothing is proved within the limit"
+    try:
+        if identity := search.run():
+            return identity
+    except TooLargeError as error:
+        reason = str(error).removesuffix(".")
+    return Identity("unknown", generations=search.reached, growth=search.trend, reason=reason)

@@ -41,6 +41,10 @@ class Traced(Found):
         top, bottom = ys[self._first], ys[self._last] + 1
         super().__init__(keys[self._first], left, top, rightmost + 1, bottom, shape)
 
+    @property
+    def cell_count(self) -> int:
+        return int(np.count_nonzero(self._owner != NONE))
+
     def points(self, which: int) -> tuple[Integers, Integers]:
         span = slice(self._first[which], self._last[which] + 1)
         own = self._owner[span] == self._first[which]
@@ -87,7 +91,7 @@ def find_in_core(piece: Piece, rule: Rule, limits: Limits, carry_on: CarryOn) ->
     return batches
 
 
-def find_alone(keys: Integers, rule: Rule, period: int, carry_on: CarryOn) -> Found:
+def find_alone(keys: Integers, rule: Rule, period: int, carry_on: CarryOn) -> Traced:
     """For cells with nothing round them. The objects may be of any size."""
     look = Look(keys, rule)
     _follow(look, np.arange(len(keys)), period, carry_on)

@@ -141,6 +141,7 @@ class _PatternGround(Ground):
 
     def __init__(self, pattern: Pattern) -> None:
         document = document_of(pattern)
+        document.require_to_run()
         self._all, self.rule, self.torus = document.cells, pattern.rule, None
         if pattern.torus:
             self.torus = Rect(0, 0, *pattern.torus)

@@ -25,9 +25,12 @@ _MOST_MEETINGS = 1 << 21
 
 
 class Look:
-    """It gives up on groups that turn out to be more than `widest` across."""
+    """It gives up on groups that turn out to be more than `widest` across. Unless it
+    `is_traced`, all the cells are one group, and it only steps them."""
 
-    def __init__(self, keys: Integers, rule: Rule, widest: int = ROW) -> None:
+    def __init__(
+        self, keys: Integers, rule: Rule, widest: int = ROW, *, is_traced: bool = True
+    ) -> None:
         count = len(keys)
         self.age = 0
         self._law, self._widest = law_of(rule), widest
@@ -40,7 +43,10 @@ class Look:
             too_wide=np.zeros(count, np.bool_),
             owner=np.full(count, NONE, np.int32),
         )
-        join_islands(self._groups, self._law.corners_touch)
+        if is_traced:
+            join_islands(self._groups, self._law.corners_touch)
+        else:
+            self._groups.parent[:] = 0
         self._now = Cells(self._groups.keys, np.append(self._groups.parent, np.int32(0)), count)
         self._meetings = Meetings(np.empty(9 * (count // 16 + 64), np.int32), np.zeros(1, np.int64))
         self._growth = 2
@@ -55,6 +61,16 @@ class Look:
     def owner(self) -> Indices:
         """For each cell of the start, the first cell of its object, or NONE."""
         return self._groups.owner
+
+    def has_the_shape_of(self, keys: Integers) -> bool:
+        now = self.keys
+        return len(now) == len(keys) and np.array_equal(now - now[:1], keys - keys[:1])
+
+    def first_keys(self, objects: Integers) -> Integers:
+        """Where these objects' first cells have got to. Each is given by that cell's index."""
+        owners = self.owner[self._now.labels[: self._now.population]]
+        distinct, firsts = np.unique(owners, return_index=True)
+        return self.keys[firsts[distinct.searchsorted(objects)]]
 
     def unexplained(self, cells: Integers) -> NDArray[np.bool_]:
         """Which of these cells of the start are in no object, though a longer look may find one."""
@@ -94,7 +110,7 @@ class Look:
             next_meeting=np.empty(meetings.used[0], np.int32),
             unmoved=np.empty(count, np.int32),
             gathered=np.zeros(count, np.bool_),
-            tangled_by=np.empty(count, np.int32),
+            tangled_by=np.empty((2, count), np.int32),
             members=np.empty(count, np.int32),
         )
         recurring.index_groups(self._now, groups, meetings, index, self._widest + self.age)

@@ -109,7 +109,7 @@ class ListedPiece(Piece):
                 copy = points.compress(points[axis] < side - lap, axis=1)
                 copy[axis] += lap
                 points, lap = np.hstack([points, copy]), 2 * lap
-        self._across, self._down = (_Axis(coordinates, gap) for coordinates in points)
+        self._across, self._down = (Axis(coordinates, gap) for coordinates in points)
         self._points = self._across.closed_up(points[0]), self._down.closed_up(points[1])
         self.population = points.shape[1]
         super().__init__(window, core, torus)
@@ -137,7 +137,7 @@ class ListedPiece(Piece):
         return self._keys[near(self._keys, keys, reach)]
 
 
-class _Axis:
+class Axis:
     """Shortens to `gap` every longer stretch without a cell, if keys could not hold them all."""
 
     def __init__(self, coordinates: Integers, gap: int) -> None:

@@ -56,7 +56,7 @@ def _species(keys: Integers, rule: Rule) -> Species:
     xs, ys = points_of(keys)
     area = max(int(np.ptp(xs) + 1) * int(np.ptp(ys) + 1), 1024)
     look, pictures = Look(keys, rule), []
-    while not look.age or not np.array_equal(look.keys - look.keys[0], keys - keys[0]):
+    while not look.age or not look.has_the_shape_of(keys):
         if area * (look.age + 1) <= LARGEST_SPELT:
             pictures.append(picture_of(look.keys))
         stepped = look.step()

@@ -7,6 +7,7 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 
 from gpulife.analysis.objects.census import Census
 from gpulife.analysis.objects.finding import CarryOn, find_alone, find_in_core
+from gpulife.analysis.objects.found import Found
 from gpulife.analysis.objects.ground import CELLS_IN_A_PIECE, Ground
 from gpulife.analysis.objects.limits import FEW_CELLS, IN_A_CROWD, LONGEST_PERIOD_ALONE
 from gpulife.analysis.objects.piece import Piece
@@ -63,6 +64,7 @@ def survey(ground: Ground, area: Rect | None, population: int) -> Generator[floa
 
 def _tally(piece: Piece, area: Rect | None, rule: Rule, carry_on: CarryOn) -> Tally:
     tally = Tally(piece.population_of_core())
+    batches: list[Found]
     if tally.population == piece.population <= FEW_CELLS:
         batches = [find_alone(piece.keys(), rule, LONGEST_PERIOD_ALONE, carry_on)]
     else:

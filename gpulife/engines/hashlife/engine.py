@@ -43,7 +43,7 @@ class HashLifeEngine(Engine):
     ) -> None:
         if memory_limit is None:
             memory_limit = int(_SHARE_OF_FREE_MEMORY * free_host_memory())
-        _load_kernels()
+        load_kernels()
         self.grid = grid
         self._store = NodeStore(memory_limit)
         self._cells = Root(self._store)
@@ -197,7 +197,7 @@ def _refusing_what_exceeds(limit: int) -> Iterator[None]:
 
 
 @cache
-def _load_kernels() -> None:
+def load_kernels() -> None:
     """Runs those that every use needs, so that none is compiled in the middle of a step."""
     with compiling_notice("HashLife"):
         store = NodeStore(1 << 20)

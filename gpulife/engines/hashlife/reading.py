@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpulife.cells.nodes import EAST, LEAF, NORTH, SOUTH, WEST, Leaves
-from gpulife.cells.packed import Words
+from gpulife.cells.packed import Integers, Words
 from gpulife.cells.quadtree import EMPTY_TREE, Quadtree
 from gpulife.cells.rect import Rect
 from gpulife.engines.engine import count_type
@@ -86,6 +86,24 @@ def _outermost(cells: Root, near: list[int], far: list[int]) -> tuple[int, Leave
 def whole_tree(cells: Root) -> Quadtree:
     quarters = np.array(cells.store.children(cells.node), np.int32)
     return _exported(cells.store, quarters, cells.level - 1, cells.square.x, cells.square.y)
+
+
+def points(cells: Root, farthest: int) -> Integers | None:
+    """A row of x and y for each live cell, in reading order. None if the tree reaches farther."""
+    if cells.square.right > farthest:
+        return None
+    nodes, xs, ys = cells.nodes, np.zeros(1, np.int64), np.zeros(1, np.int64)
+    for _ in range(cells.level):
+        children = cells.store.children_of(nodes)
+        parent, quarter = np.nonzero(children)
+        nodes = children[parent, quarter]
+        xs, ys = 2 * xs[parent] + (quarter & 1), 2 * ys[parent] + (quarter >> 1)
+    lines = cells.store.cells_of(nodes)
+    leaf, y = np.nonzero(lines)
+    line, x = np.nonzero(np.unpackbits(lines[leaf, y, None].view(np.uint8), 1, bitorder="little"))
+    xs, ys = LEAF * xs[leaf[line]] + x, LEAF * ys[leaf[line]] + y[line]
+    in_order: Integers = np.stack([xs, ys], axis=1)[np.lexsort((xs, ys))]
+    return in_order + cells.square.x
 
 
 def tree_around(cells: Root, rect: Rect) -> Quadtree:

@@ -15,7 +15,7 @@ _SPELLINGS = {
 }
 # The library's messages point to the command line, which is no help to someone in the window.
 _CONTROLS: dict[str, str | Callable[[re.Match[str]], str]] = {
-    r"--size (\d+)x(\d+) gives": r"A size of \1 x \2, in the Grid tab, gives",
+    r"--rule (\S+)(?: \(rule= in Python\))?": r"The rule \1",
     r"--size (\d+)": lambda size: "{0:,} x {0:,}".format(int(size[1])),
     r"--size infinite": "the infinite plane, in the Grid tab",
     r"can run on this one with --algorithm hashlife": "can run on the infinite plane instead",

@@ -5,15 +5,15 @@ from typing import Any
 
 from gpulife.cells.packed import pieces
 from gpulife.cells.rect import Rect
-from gpulife.errors import TooLargeError
+from gpulife.errors import InvalidValueError, TooLargeError
 from gpulife.formats.snapshot import Snapshot
 from gpulife.patterns import library
+from gpulife.patterns.pattern import document_of
 from gpulife.rules import fills_space
 from gpulife.universes import internals
 from gpulife.universes.plane import Plane
 from gpulife.universes.space import Space
 from gpulife.universes.universe import Universe
-from gpulife.viewer.shared.plane_patterns import belongs_on_the_plane
 from gpulife.viewer.shared.region import Grid, grid_of, origin_of
 from gpulife.viewer.simulation.edits import Stamp
 from gpulife.viewer.simulation.recipe import is_light
@@ -27,25 +27,20 @@ def empty(grid: Grid, rule: str, settings: dict[str, Any]) -> Space:
     return Universe(*grid, rule, **settings)
 
 
-def opened(path: Path, present: Grid, settings: dict[str, Any]) -> Space:
-    """On the file's own torus, if it names one. Otherwise on the present grid if that leaves it
-    room, or else on a larger torus, or on the plane if it is vast."""
+def opened(path: Path, settings: dict[str, Any]) -> Space:
+    """On the file's own torus, or else on the plane, unless its rule would fill that."""
     if library.is_snapshot(path):
         with Snapshot.of(path) as file:
             return (Universe if file.header.torus else Plane).open(file, **settings)
     source = library.load(path)
-    if source.torus:
-        return Universe.open(source, **settings)
-    if present and 4 * source.width <= present[0] and 4 * source.height <= present[1]:
-        return Universe.open(source, size=present, **settings)
-    if fills_space(source.rule):
-        return Universe.open(source, **settings)
-    if present is None or belongs_on_the_plane(source):
-        return Plane.open(source, **settings)
-    try:
-        return Universe.open(source, **settings)
-    except TooLargeError:
-        return Plane.open(source, **settings)
+    if document_of(source).foreign_grid or document_of(source).foreign_rule:
+        raise InvalidValueError(
+            f"{path.name} needs a grid or a rule that gpulife does not have. "
+            "To use its cells all the same, copy its text and paste it here."
+        )
+    return (Universe if source.torus or fills_space(source.rule) else Plane).open(
+        source, **settings
+    )
 
 
 def copy_cells(old: Space, new: Space) -> None:

@@ -166,7 +166,7 @@ class World:
         return is_complete
 
     def open(self, path: Path) -> None:
-        new = spaces.opened(path, self.grid, self._settings)
+        new = spaces.opened(path, self._settings)
         if grid_of(new) == self.grid and is_light(new):  # the caller's universe is kept in use
             with new:
                 self.begin(Recipe.of(new))

@@ -23,7 +23,8 @@ from gpulife.native.kernels import inner, kernel
 
 # In an agar, every island leans on its neighbours, so each would gather the whole sheet only to
 # fail at its edge. Once a set of this many groups has failed, they are a *tangle*, and so is any
-# set that leans on them. No other group gathers a tangle again in the same generation.
+# set that leans on them. No other group gathers a tangle again in the same generation. A stream
+# of ships is a tangle if taken to stand still, so standing and moving sets keep theirs apart.
 _SMALLEST_TANGLE = 64
 
 
@@ -36,7 +37,7 @@ class Index(NamedTuple):
     next_meeting: Indices  # for each such position
     unmoved: Indices  # for each group: its cells that are as at the start, or less if it has others
     gathered: NDArray[np.bool_]  # for each group: it is among the members
-    tangled_by: Indices  # for each group: the one whose gathering put it in a tangle, or NONE
+    tangled_by: Indices  # [moving, group]: the one whose gathering put it in a tangle, or NONE
     members: Indices
 
 
@@ -47,7 +48,8 @@ def index_groups(now: Cells, groups: Groups, meetings: Meetings, index: Index, r
     parent = groups.parent
     flatten(parent)
     for group in range(len(parent)):
-        index.first_cell[group] = index.first_meeting[group] = index.tangled_by[group] = NONE
+        index.first_cell[group] = index.first_meeting[group] = NONE
+        index.tangled_by[0, group] = index.tangled_by[1, group] = NONE
         index.unmoved[group] = 0
 
     earlier = 0
@@ -189,13 +191,13 @@ def _gather(
 ) -> int:
     """Grows the first member into a set of groups that has come back, moved by `shift`, with no
     help from others. Returns the number of members, or 0 if there is no such set."""
-    first = index.members[0]
+    first, moving = index.members[0], 1 if shift else 0
     members = _add(groups, index, 0, first)
     checked, is_back, has_met_a_tangle = 0, True, False
     while is_back and checked < members:
         group = index.members[checked]
         checked += 1
-        tangled_by = index.tangled_by[group]
+        tangled_by = index.tangled_by[moving, group]
         has_met_a_tangle = group != first and tangled_by != NONE and tangled_by != first
         is_back = not (groups.too_wide[group] or has_met_a_tangle)
 
@@ -223,8 +225,8 @@ def _gather(
     is_tangle = not is_back and (has_met_a_tangle or members >= _SMALLEST_TANGLE)
     for group in index.members[:members]:
         index.gathered[group] = False
-        if is_tangle and index.tangled_by[group] == NONE:
-            index.tangled_by[group] = first
+        if is_tangle and index.tangled_by[moving, group] == NONE:
+            index.tangled_by[moving, group] = first
     return members if is_back else 0
 
 

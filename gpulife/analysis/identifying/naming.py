@@ -1,16 +1,14 @@
 """The objects that a pattern is made of, and its name."""
 
-import math
-
 import numpy as np
 
-from gpulife.analysis.objects.census import Census
+from gpulife.analysis.objects.census import Census, CensusEntry
 from gpulife.analysis.objects.counting import counting, finished
-from gpulife.analysis.objects.finding import CarryOn, find_alone, find_lasting
+from gpulife.analysis.objects.finding import CarryOn, find_lasting
 from gpulife.analysis.objects.found import Found
 from gpulife.analysis.objects.ground import Ground
 from gpulife.analysis.objects.keys import points_of
-from gpulife.analysis.objects.limits import FEW_CELLS, LONGEST_PERIOD_ALONE, why_not_in
+from gpulife.analysis.objects.limits import FEW_CELLS, why_not_in
 from gpulife.analysis.objects.piece import Piece
 from gpulife.analysis.objects.species import LARGEST_SPELT, species_of
 from gpulife.analysis.objects.tally import Tally
@@ -25,10 +23,13 @@ _WIDEST = 1 << 48
 def objects_in_a_cycle(pattern: Pattern, period: int, carry_on: CarryOn) -> Census | None:
     """For a pattern that recurs as a whole."""
     lasting = None if pattern.torus else lasting_objects(pattern, period, carry_on)
-    if lasting is not None or pattern.population > _MOST_CELLS or why_not_in(pattern.rule):
-        return lasting
-    is_quick = period <= 4 or pattern.population <= FEW_CELLS
-    return finished(counting(pattern), lambda share: carry_on()) if is_quick else None
+    return census_if_quick(pattern, carry_on, period <= 4) if lasting is None else lasting
+
+
+def census_if_quick(pattern: Pattern, carry_on: CarryOn, is_ash: bool = False) -> Census | None:
+    if pattern.population > (_MOST_CELLS if is_ash else FEW_CELLS) or why_not_in(pattern.rule):
+        return None
+    return finished(counting(pattern), lambda share: carry_on())
 
 
 def lasting_objects(pattern: Pattern, period: int, carry_on: CarryOn) -> Census | None:
@@ -41,21 +42,9 @@ def lasting_objects(pattern: Pattern, period: int, carry_on: CarryOn) -> Census 
     return _census(found, piece, pattern, carry_on)
 
 
-def settled_objects(pattern: Pattern, beat: int, carry_on: CarryOn) -> tuple[Census, int] | None:
-    """For a pattern whose population has the period `beat`: its objects, and a period that they
-    all have. None unless it is nothing but objects."""
-    longest = max(LONGEST_PERIOD_ALONE, 4 * beat)
-    longest = min(longest, _MOST_WORK // max(pattern.population, 1))
-    piece = _piece(pattern, longest)
-    if piece is None or why_not_in(pattern.rule):
-        return None
-    found = find_alone(piece.keys(), pattern.rule, longest, carry_on)
-    census = _census(found, piece, pattern, carry_on)
-    if census.loose_cells:
-        return None
-    period = math.lcm(beat, *(entry.period for entry in census))
-    lasting = lasting_objects(pattern, period, carry_on)
-    return (census if lasting is None or lasting.loose_cells else lasting), period
+def entries(census: Census | None) -> tuple[CensusEntry, ...] | None:
+    """Only of a census that accounts for every cell."""
+    return None if census is None or census.loose_cells else tuple(census)
 
 
 def apgcode_of(pattern: Pattern, period: int) -> str | None:

@@ -1,0 +1,102 @@
+"""`Evolution`: a pattern's cells at any generation, earlier or later."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+from gpulife.analysis.objects import parts
+from gpulife.cells.packed import Integers
+from gpulife.engines.hashlife.history import History
+from gpulife.formats.document import Document
+from gpulife.host.memory import free_host_memory
+from gpulife.patterns.pattern import Pattern, document_of
+from gpulife.universes.universe import Universe
+
+_MOST_MEMORY = 1 << 32
+_SECONDS_BETWEEN_CHECKS = 0.1
+_MOST_KEPT = 8
+
+
+class Evolution(ABC):
+    """Generations count from the pattern's own. `carry_on` is called often, and raises to give
+    the work up."""
+
+    def __init__(self, pattern: Pattern, carry_on: Callable[[], object]) -> None:
+        self.rule, self.torus, self.carry_on = pattern.rule, pattern.torus, carry_on
+
+    @abstractmethod
+    def population(self, generation: int) -> int: ...
+
+    @abstractmethod
+    def cells(self, generation: int) -> Pattern:
+        """With their position."""
+
+    def points(self, generation: int) -> Integers:
+        """The same as a row of x and y for each, in reading order."""
+        return parts.points_in(self.cells(generation))
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+class OnThePlane(Evolution):
+    def __init__(self, pattern: Pattern, carry_on: Callable[[], object]) -> None:
+        super().__init__(pattern, carry_on)
+        memory = min(_MOST_MEMORY, free_host_memory() // 2)
+        self._history = History(document_of(pattern).cells, self.rule, memory, carry_on)
+
+    def population(self, generation: int) -> int:
+        self.carry_on()
+        return self._history.population(generation)
+
+    def cells(self, generation: int) -> Pattern:
+        document = Document(rule=self.rule)
+        document.place(self._history.tree(generation), (0, 0))
+        return Pattern(document)
+
+    def points(self, generation: int) -> Integers:
+        is_few = self.population(generation) <= parts.MOST_CELLS
+        points = self._history.points(generation, parts.FARTHEST) if is_few else None
+        return super().points(generation) if points is None else points  # which says why not
+
+    def close(self) -> None:
+        del self._history
+
+
+class OnATorus(Evolution):
+    def __init__(self, pattern: Pattern, carry_on: Callable[[], object], backend: str) -> None:
+        super().__init__(pattern, carry_on)
+        self._universe = Universe.open(pattern, backend=backend, algorithm="auto")
+        self._universe.generation = 0
+        self._kept = {0: self._universe.to_pattern()}
+        """The start, and the generations that were last asked for, in that order."""
+
+    def population(self, generation: int) -> int:
+        if generation in self._kept:
+            return self._kept[generation].population
+        self._go_to(generation)
+        return self._universe.population
+
+    def cells(self, generation: int) -> Pattern:
+        if generation not in self._kept:
+            self._go_to(generation)
+            self._kept[generation] = self._universe.to_pattern()
+        elif generation:
+            self._kept[generation] = self._kept.pop(generation)
+        if len(self._kept) > _MOST_KEPT:
+            del self._kept[list(self._kept)[1]]
+        return self._kept[generation]
+
+    def _go_to(self, generation: int) -> None:
+        universe = self._universe
+        if generation < universe.generation:
+            earlier = max(each for each in self._kept if each <= generation)
+            cells = self._kept[earlier]
+            universe.clear()
+            universe.stamp(cells, *document_of(cells).corner_on(universe.width, universe.height))
+            universe.generation = earlier
+        while universe.generation < generation:
+            self.carry_on()
+            universe.step(generation - universe.generation, seconds=_SECONDS_BETWEEN_CHECKS)
+
+    def close(self) -> None:
+        self._universe.close()

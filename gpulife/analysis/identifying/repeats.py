@@ -1,0 +1,128 @@
+"""Finds and proves a repeat of the whole pattern, on the plane or up to a shift on a torus."""
+
+import math
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpulife.analysis.identifying.evolution import Evolution
+from gpulife.analysis.objects import parts
+from gpulife.analysis.objects.limits import FEW_CELLS
+from gpulife.analysis.objects.parts import Vector
+from gpulife.analysis.periods import prime_factors, steady_lag
+from gpulife.cells.packed import Integers
+from gpulife.errors import TooLargeError
+from gpulife.patterns.pattern import Pattern
+from gpulife.universes.plane import Plane
+
+_SAMPLED_CELLS = 32
+_SAME_START, _CHECKED_EVERY = 32, 512  # generations
+
+
+class Repeat(NamedTuple):
+    period: int
+    displacement: Vector
+
+
+def repeat_at(evolution: Evolution, generation: int, period: int) -> Repeat | None:
+    """With its least period, if the cells of that generation recur after this one."""
+    displacement = displacement_after(evolution, generation, period)
+    if displacement is None:
+        return None
+    for prime in prime_factors(period):
+        # On the plane, a part of the period must take it a whole number of cells.
+        while period % prime == 0 and (evolution.torus or math.gcd(*displacement) % prime == 0):
+            sooner = displacement_after(evolution, generation, period // prime)
+            if sooner is None:
+                break
+            period, displacement = period // prime, sooner
+    return Repeat(period, displacement)
+
+
+def displacement_after(evolution: Evolution, generation: int, period: int) -> Vector | None:
+    """None unless the cells recur."""
+    if evolution.torus:
+        evolution.cells(generation)  # so that they are kept, before it goes past them
+    population = evolution.population(generation)
+    if evolution.population(generation + period) != population:
+        return None
+    if 0 < population <= FEW_CELLS and not evolution.torus:
+        with suppress(TooLargeError):
+            shifts = evolution.points(generation + period) - evolution.points(generation)
+            return (int(shifts[0, 0]), int(shifts[0, 1])) if (shifts == shifts[0]).all() else None
+    before, after = evolution.cells(generation), evolution.cells(generation + period)
+    (x, y), (later_x, later_y) = before.position or (0, 0), after.position or (0, 0)
+    if not evolution.torus:
+        return (later_x - x, later_y - y) if before == after else None
+    if (x, y) == (later_x, later_y) and before == after:
+        return 0, 0
+    return _shift_on_torus(before, after, period)
+
+
+def _shift_on_torus(before: Pattern, after: Pattern, generations: int) -> Vector | None:
+    """The shortest that takes one to the other. If there are two, as for stripes that swap places,
+    it moves in no direction, and has yet to repeat."""
+    assert before.torus
+    old, new = parts.points_in(before), parts.points_in(after)
+    shifts = shortest_shifts(old, new, generations, before.torus)
+    if len(shifts) != 1 or (2 * np.abs(shifts[0]) == before.torus).any():
+        return None
+    return shifts[0]
+
+
+def shortest_shifts(
+    cells: Integers, onto: Integers, most: int, torus: tuple[int, int] | None = None
+) -> list[Vector]:
+    """Of those up to `most` along each axis that put each of the cells on one of the others."""
+    if torus is None:  # so large that nothing can go round it
+        both = np.concatenate([cells, onto])
+        size = np.ptp(both, axis=0) + 2 * most + 2
+    else:
+        size = np.array(torus)
+    as_key = np.array([1, size[0]], object if math.prod(size.tolist()) >> 62 else np.int64)
+    keys = np.sort(onto % size @ as_key)
+
+    def are_live(points: Integers) -> NDArray[np.bool_]:
+        wanted = points % size @ as_key
+        return np.asarray(keys[keys.searchsorted(wanted).clip(max=len(keys) - 1)] == wanted)
+
+    shifts = (onto - cells[0] + size // 2) % size - size // 2
+    shifts = shifts[np.abs(shifts).max(axis=1) <= most]
+    for cell in cells[:: max(1, len(cells) // _SAMPLED_CELLS)]:
+        if not len(shifts := shifts[are_live(cell + shifts)]):
+            return []
+    lengths = np.hypot(*shifts.T)
+    for length in np.unique(lengths):
+        tried = shifts[lengths == length].tolist()
+        if fitting := [(dx, dy) for dx, dy in tried if are_live(cells + np.array([dx, dy])).all()]:
+            return fitting
+    return []
+
+
+def watch_on_torus(evolution: Evolution, generation: int, longest: int) -> Repeat | None:
+    """Tries every period in turn."""
+    for period in range(1, longest + 1):
+        if (displacement := displacement_after(evolution, generation, period)) is not None:
+            return Repeat(period, displacement)
+    return None
+
+
+def likely_period(evolution: Evolution, generation: int, longest: int) -> int | None:
+    """On the plane: one with which the population repeats or rises evenly, if it shows within so
+    many generations. Single generations are quickest on tiles, which `auto` keeps to."""
+    with Plane.open(evolution.cells(generation), backend="cpu", algorithm="auto") as plane:
+        populations = [plane.population]
+        while len(populations) < longest:
+            evolution.carry_on()
+            plane.step()
+            populations.append(plane.population)
+            lag, first = len(populations) - _SAME_START, populations[:_SAME_START]
+            # An exact repeat needs only one period to be seen, where a rise needs three.
+            is_again = lag >= _SAME_START and populations[lag:] == first and len(set(first)) > 2
+            if is_again and displacement_after(evolution, generation, lag) is not None:
+                return lag
+            if len(populations) % _CHECKED_EVERY == 0 and (steady := steady_lag(populations)):
+                return steady
+    return steady_lag(populations)

@@ -1,0 +1,195 @@
+"""`Parts`: cells on the plane, split into parts that each recur, and whether any two can meet.
+
+Each part stays within a box that moves at a constant velocity. So whether two of them ever come
+within reach of each other is a matter of linear inequalities. If none can, and there is no other
+cell, then all of the future is known.
+
+Vectors are (x, y). A velocity is a displacement in the parts' common period, and so is whole.
+"""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpulife.analysis.objects.compiled.groups import NONE
+from gpulife.analysis.objects.finding import CarryOn, Traced, find_alone
+from gpulife.analysis.objects.keys import keys_of, points_of
+from gpulife.analysis.objects.look import Look
+from gpulife.analysis.objects.piece import Axis
+from gpulife.cells.packed import Integers
+from gpulife.errors import TooLargeError
+from gpulife.patterns.pattern import Pattern
+from gpulife.rules import Rule
+
+Vector = tuple[int, int]
+Boxes = NDArray[np.float64]
+"""Laid out [box, corner, axis], with the top-left first. Floats are exact within `FARTHEST`."""
+
+MOST_CELLS = 1 << 22
+FARTHEST = 1 << 48
+_LONGEST_PERIOD = 1 << 16
+_PAIRS_AT_A_TIME = 1 << 20
+_LARGEST_REMEMBERED = 256  # cells
+
+
+@dataclass(frozen=True)
+class Parts:
+    period: int
+    """Every part recurs after this many generations, and is left alone by the others meanwhile."""
+    points: Integers
+    """A row for each live cell, in reading order."""
+    part_of: Integers
+    """For each cell, or NONE for a *loose* one, which is in no part."""
+    first_cells: Integers
+    """A row for each part, as are the next two."""
+    velocities: Integers
+    boxes: Boxes
+    """Two parts cannot affect each other while these do not overlap."""
+
+    @classmethod
+    def of(cls, points: Integers, rule: Rule, period: int, carry_on: CarryOn) -> "Parts":
+        keys = as_keys(points, period)
+        look = Look(keys, rule)
+        while look.age < period:
+            carry_on()
+            if not look.step():
+                raise TooLargeError("it has too many cells to split into parts.")
+        look.record_objects()
+        firsts = np.flatnonzero(look.owner == np.arange(len(keys)))
+        part_of = np.where(look.owner == NONE, NONE, firsts.searchsorted(look.owner))
+        velocities = np.stack(points_of(look.first_keys(firsts) - keys[firsts]), axis=1)
+
+        found = Traced(keys, look.owner)
+        periods = _own_periods(found, rule, carry_on)[:, None]
+        # Within its own period, no cell outruns light. One more on each side makes the reach.
+        margins = periods + np.abs(velocities) * periods / period + 1
+        corners = np.array([[found.left, found.top], [found.right - 1, found.bottom - 1]])
+        to_the_plane = points[firsts] - np.stack(points_of(keys[firsts]), axis=1)
+        boxes = grown(corners.transpose(2, 0, 1) + to_the_plane[:, None], margins)
+        return cls(period, points, part_of, points[firsts], velocities, boxes)
+
+    @property
+    def has_loose_cells(self) -> bool:
+        return bool((self.part_of == NONE).any())
+
+    def by_velocity(self, which: NDArray[np.bool_] | bool = True) -> dict[Vector, Integers]:
+        """The numbers of these parts."""
+        distinct = {(dx, dy) for dx, dy in self.velocities[which].reshape(-1, 2).tolist()}
+        return {
+            velocity: np.flatnonzero((self.velocities == velocity).all(axis=1) & which)
+            for velocity in distinct
+        }
+
+    def first_meeting(self, carry_on: CarryOn) -> int | None:
+        """The generations before two parts may meet, or None if none ever can. Those of one
+        velocity have been seen to leave each other alone for a period, and so always will."""
+        periods = math.inf
+        for (one, ours), (other, theirs) in itertools.combinations(self.by_velocity().items(), 2):
+            closing = np.subtract(one, other)
+            for moving, fixed in meetings(self.boxes[ours], self.boxes[theirs], [closing]):
+                carry_on()
+                first, second = self.boxes[ours[moving]], self.boxes[theirs[fixed]]
+                gaps = np.where(closing > 0, second[:, 0] - first[:, 1], second[:, 1] - first[:, 0])
+                waits = gaps[:, closing != 0] / closing[closing != 0]
+                periods = min(periods, waits.max(axis=1).min())
+        return None if periods == math.inf else max(0, int(periods * self.period))
+
+    def points_after(self, periods: int) -> Integers:
+        """Where the cells would be if no part ever met another. `periods` may be negative."""
+        return in_reading_order(self.points + periods * self.velocities[self.part_of])
+
+
+def common_period(
+    points: Integers, rule: Rule, longest: int, carry_on: CarryOn
+) -> tuple[int, bool]:
+    """Of the objects that recur within `longest` generations, and whether they have every cell."""
+    found = find_alone(as_keys(points, longest), rule, longest, carry_on)
+    periods = _own_periods(found, rule, carry_on)
+    return math.lcm(*set(periods.tolist())), found.cell_count == len(points)
+
+
+def split(points: Integers, rule: Rule, period: int, carry_on: CarryOn) -> Parts | None:
+    """None if any cell is loose, or if the period is too long to follow."""
+    if period > _LONGEST_PERIOD:
+        return None
+    parts = Parts.of(points, rule, period, carry_on)
+    return None if parts.has_loose_cells else parts
+
+
+def meetings(
+    moving: Boxes, fixed: Boxes, directions: Sequence[Integers]
+) -> Iterator[tuple[Integers, Integers]]:
+    """The indices of the pairs that overlap, once the first has gone some way in these directions.
+
+    It is the separating axis test: a pair never meets if, along some axis, the moving box lies
+    beyond the fixed one and none of the directions leads back.
+    """
+    normals = [(1, 0), (0, 1), *((dy, -dx) for dx, dy in directions if dx or dy)]
+    axes = [sign * np.array(normal) // math.gcd(*normal) for normal in normals for sign in (1, -1)]
+    axes = [axis for axis in axes if all(axis @ direction >= 0 for direction in directions)]
+    matrix = np.array(axes).reshape(-1, 2)
+    starts = (moving[:, :, None] * matrix).min(axis=1).sum(axis=2)  # laid out [box, axis]
+    ends = (fixed[:, :, None] * matrix).max(axis=1).sum(axis=2)
+    # Most ships have left all else behind, and need not be paired at all.
+    hopeful = np.flatnonzero((starts <= ends.max(axis=0, initial=-np.inf)).all(axis=1))
+    rows = max(1, _PAIRS_AT_A_TIME // max(1, len(fixed)))
+    for start in range(0, len(hopeful), rows):
+        chosen = hopeful[start : start + rows]
+        ours, theirs = np.nonzero((starts[chosen, None] <= ends).all(axis=2))
+        if len(ours):
+            yield chosen[ours], theirs
+
+
+def grown(boxes: NDArray[np.number], margins: NDArray[np.number] | float) -> Boxes:
+    return np.stack([boxes[:, 0] - margins, boxes[:, 1] + margins], axis=1).astype(np.float64)
+
+
+def points_in(pattern: Pattern) -> Integers:
+    """A row for each live cell, at the pattern's position."""
+    x, y = pattern.position or (0, 0)
+    if pattern.population > MOST_CELLS:
+        raise TooLargeError(f"it has more than {MOST_CELLS:,} cells.")
+    if max(abs(x) + pattern.width, abs(y) + pattern.height) > FARTHEST:
+        raise TooLargeError("its cells lie more than 2^48 apart.")
+    return np.asarray(pattern.to_coordinates() + np.array([x, y]))
+
+
+def in_reading_order(points: Integers) -> Integers:
+    return np.asarray(points[np.lexsort(points.T)])
+
+
+def as_keys(points: Integers, generations: int) -> Integers:
+    """Gaps that nothing could cross in so many generations may be shortened."""
+    relative = points - points.min(axis=0, initial=FARTHEST)
+    xs, ys = (Axis(each, 2 * generations + 3).closed_up(each) for each in relative.T)
+    if max(xs.max(initial=0), ys.max(initial=0)) + generations >= 1 << 31:
+        raise TooLargeError("its cells are too many and too far apart.")
+    return keys_of(xs, ys)
+
+
+def _own_periods(found: Traced, rule: Rule, carry_on: CarryOn) -> Integers:
+    """The least period of each object. Only one of each shape is run."""
+    _, examples, shape_of = np.unique(found.shape, return_index=True, return_inverse=True)
+    periods = []
+    for example in examples:
+        carry_on()
+        keys = keys_of(*found.points(example))
+        find = _remembered_period if len(keys) <= _LARGEST_REMEMBERED else _period
+        periods.append(find(keys.tobytes(), rule))
+    return np.array(periods, np.int64)[shape_of]
+
+
+def _period(cells: bytes, rule: Rule) -> int:
+    keys = np.frombuffer(cells, np.int64)
+    look = Look(keys, rule, is_traced=False)
+    while look.step() and not look.has_the_shape_of(keys):
+        pass
+    return look.age
+
+
+_remembered_period = lru_cache(maxsize=1 << 12)(_period)

@@ -1,0 +1,54 @@
+"""`History`: some cells on the plane at any generation, earlier or later, as often as is wanted.
+
+Unlike an engine, it keeps each generation that it has reached, which costs next to nothing.
+"""
+
+from collections.abc import Callable
+
+from gpulife.cells.packed import Integers
+from gpulife.cells.quadtree import Cells, Quadtree
+from gpulife.engines.hashlife import editing, reading
+from gpulife.engines.hashlife.base_case import compile_base_case
+from gpulife.engines.hashlife.engine import load_kernels
+from gpulife.engines.hashlife.jump import Jump
+from gpulife.engines.hashlife.node_store import NodeStore, StoreFullError
+from gpulife.engines.hashlife.root import Root
+from gpulife.errors import TooLargeError, in_bytes
+from gpulife.rules import Rule
+
+
+class History:
+    """`carry_on` is called every few milliseconds, and raises to give a jump up."""
+
+    def __init__(
+        self, cells: Cells, rule: Rule, memory_limit: int, carry_on: Callable[[], object]
+    ) -> None:
+        load_kernels()
+        self._cells, self._base_case, self._carry_on = cells, compile_base_case(rule), carry_on
+        self._store = NodeStore(memory_limit)
+        self._roots: dict[int, Root] = {}
+
+    def population(self, generation: int) -> int:
+        return reading.population(self._root(generation))
+
+    def tree(self, generation: int) -> Quadtree:
+        return reading.whole_tree(self._root(generation))
+
+    def points(self, generation: int, farthest: int) -> Integers | None:
+        return reading.points(self._root(generation), farthest)
+
+    def _root(self, generation: int) -> Root:
+        try:
+            if not self._roots:
+                self._roots[0] = editing.blended(
+                    Root(self._store), [Quadtree.of(self._cells)], "set"
+                )
+            if generation not in self._roots:
+                earlier = max(each for each in self._roots if each < generation)
+                jump = Jump(self._roots[earlier], None, generation - earlier, self._base_case)
+                while not (later := jump.run(lambda: True)):
+                    self._carry_on()
+                self._roots[generation] = later
+        except StoreFullError:
+            raise TooLargeError(f"it needs more than {in_bytes(self._store.limit)}.") from None
+        return self._roots[generation]
