@@ -144,3 +144,31 @@ def test_slurm_tasks_without_pmi_are_refused(tmp_path):
     done = gpulife(line, tmp_path, check=False, env={"SLURM_STEP_NUM_TASKS": "2"})
     assert "srun --mpi=pmix" in done.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_the_programs_own_messages_are_left_alone():
+    program = """if True:
+        import numpy
+        from mpi4py import MPI
+        from gpulife import Universe
+
+        def digest(comm):
+            with Universe(128, 64, backend="cpu", comm=comm) as universe:
+                universe.randomize(0.4, 1)
+                universe.step(50)
+                return universe.digest()
+
+        world, other = MPI.COMM_WORLD, 1 - MPI.COMM_WORLD.rank
+        sent, received = numpy.full(16, 255, "u1"), numpy.zeros(16, "u1")
+        request = world.Isend(sent, other, tag=77)
+        assert digest(world) == digest(None)
+        world.Recv(received, other, tag=77)
+        request.Wait()
+        assert (received == sent).all()
+        for _ in range(3000):  # more than MPI has communicators
+            own = world.Dup()
+            assert Team(own).comm == Team(own).comm != own
+            own.Free()
+    """
+    done = python(2, "-c", f"from gpulife.host.ranks import Team\n{program}")
+    assert (done.returncode, done.stderr) == (0, "")

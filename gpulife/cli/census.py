@@ -14,7 +14,7 @@ from gpulife.analysis.objects.limits import why_not_in
 from gpulife.analysis.settling import Settled
 from gpulife.cli import console, paths, progress
 from gpulife.cli import options as shared
-from gpulife.cli.census_report import CensusReport, require_known_format
+from gpulife.cli.census_report import CensusReport, require_possible
 from gpulife.cli.checkpoint import Checkpoint
 from gpulife.cli.runner import Runner
 from gpulife.cli.start import Start
@@ -64,7 +64,7 @@ def census(
     )
     outputs = output or []
     for path in outputs:
-        require_known_format(path)
+        require_possible(path)
         require_writable(path)
     paths.require_distinct([*outputs, *filter(None, [checkpoint])])
     paths.require_to_spare(pattern, outputs)

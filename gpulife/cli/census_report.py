@@ -14,13 +14,17 @@ from gpulife.cli.options import what_ran_where
 from gpulife.cli.runner import Runner
 from gpulife.cli.summary import EARLY_STOPS
 from gpulife.host.files import replacing
+from gpulife.patterns.overwriting import require_same_kind_of_table
 from gpulife.version import __version__
 
 _LONGEST_CODE_SHOWN = 60
+_HEADER = "apgcode,name,kind,period,count,share,x,y"
 
 
-def require_known_format(path: Path) -> None:
-    if not _is_table(path) and formats.writer_for(path) is None:
+def require_possible(path: Path) -> None:
+    if _is_table(path):
+        require_same_kind_of_table(path, _HEADER)
+    elif formats.writer_for(path) is None:
         raise formats.unknown_extension(path, ", or .csv")
 
 
@@ -40,7 +44,7 @@ class CensusReport:
             "grid": console.grid(universe.width, universe.height),
             "rule": universe.rule,
             "seed": universe.seed,
-            "checkpoint": runner.checkpoint and runner.checkpoint.path,
+            "checkpoint": runner.saved_checkpoint,
         }
         if census is not None:
             fields["population"] = f"{universe.population:,}"
@@ -106,7 +110,7 @@ def _as_json(census: Census, population: int) -> dict[str, object]:
 def _as_csv(census: Census) -> str:
     text, total = io.StringIO(), _total(census)
     table = csv.writer(text, lineterminator="\n")
-    table.writerow(["apgcode", "name", "kind", "period", "count", "share", "x", "y"])
+    table.writerow(_HEADER.split(","))
     for entry in census:
         facts = [entry.apgcode, entry.name, entry.kind, entry.period, entry.count]
         table.writerow([*facts, f"{entry.count / total:.6g}", *entry.positions[0]])

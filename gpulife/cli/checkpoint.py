@@ -157,8 +157,11 @@ class Checkpoint:
     def due(self) -> bool:
         return time.monotonic() >= self._next_save
 
+    def holds(self, universe: Space) -> bool:
+        return universe.generation == self._saved_generation
+
     def save(self, universe: Space) -> None:
-        if universe.generation != self._saved_generation:
+        if not self.holds(universe):
             kept = {name: found for name, value in self._keepers.items() if (found := value())}
             save_snapshot(universe, self.path, self._identity | ({_KEPT: kept} if kept else {}))
             if self._failing and ranks.team.is_first:

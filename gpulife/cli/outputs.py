@@ -1,6 +1,7 @@
 """The files that `run` writes: checked before the run, recorded during it, and saved after."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from gpulife import formats, images
 from gpulife.analysis.recording import plot as plotting
 from gpulife.analysis.recording.animating import default_gap, scene_of_the_action
 from gpulife.analysis.recording.animation import GIF_SIZE, Animation, Filming, read_film
+from gpulife.analysis.recording.population_file import HEADER
 from gpulife.analysis.recording.population_recorder import PopulationRecorder
 from gpulife.analysis.recording.recorder import Recorder
 from gpulife.cli import console, ranks, text_size
@@ -16,7 +18,8 @@ from gpulife.cli.failures import Failures
 from gpulife.cli.paths import is_read_from
 from gpulife.cli.picture_options import PictureOptions
 from gpulife.errors import FileError, TooLargeError
-from gpulife.host.files import replacing, require_writable
+from gpulife.host.files import replacing, require_writable, reserved, with_generation
+from gpulife.patterns import overwriting
 from gpulife.universes.space import Space
 
 _PNG_SIZE = (1024, 1024)
@@ -37,11 +40,11 @@ class Outputs:
         paths = list(dict.fromkeys(paths))
         self._pngs = [path for path in paths if path.suffix.lower() == ".png"]
         self._gifs = [path for path in paths if path.suffix.lower() == ".gif"]
-        self._states = [path for path in paths if path not in (*self._pngs, *self._gifs)]
+        self.states = [path for path in paths if path not in (*self._pngs, *self._gifs)]
         self._table, self._plot = table, plot
         self.records = [*self._pngs, *self._gifs, *filter(None, (table, plot))]
         """The files that cannot be run again: pictures and tables."""
-        self.all_paths = [*self._states, *self.records]
+        self.all_paths = [*self.states, *self.records]
 
         self._every, self._pictures = every, pictures
         self._populations: PopulationRecorder | None = None
@@ -51,18 +54,21 @@ class Outputs:
         self._check()
 
     def _check(self) -> None:
-        for path in self._states:
+        for path in self.states:
             if not _holds_cells(path):
                 raise formats.unknown_extension(path, "; or .npz, .png or .gif")
         if self._plot:
             plotting.require_possible(self._plot)
         ranks.team.once(lambda: list(map(require_writable, self.all_paths)))
-        # `run --population glider.rle` is far likelier a slip than a wish.
-        if self._table and _holds_cells(self._table) and self._table.exists():
-            raise FileError(
-                f"--population would replace the pattern {self._table} with a table. "
-                "Name a .csv file."
-            )
+
+    @contextmanager
+    def reserved(self) -> Iterator[None]:
+        """No other run can write the population file until the block ends."""
+        with ExitStack() as stack:
+            if table := self._table:
+                ranks.team.once(lambda: stack.enter_context(reserved(table)))
+                ranks.team.once(lambda: overwriting.require_same_kind_of_table(table, HEADER))
+            yield
 
     def begin(
         self, universe: Space, first: int, last: int | None, checkpoint: Checkpoint | None
@@ -71,23 +77,29 @@ class Outputs:
         self._checkpoint = checkpoint
         self._resumed_at = universe.generation if checkpoint and checkpoint.resumed else None
         left = _ASSUMED_GENERATIONS if last is None else last - universe.generation
-        for path in filter(formats.writer_for, self._states):
+        for path in filter(formats.writer_for, self.states):
             text_size.require_to_fit(universe, left, path)
         if self._table or self._plot:
             every = self._every or _round_step(left if last is None else last - first)
-            self._populations = self._begin_counting(PopulationRecorder(universe, first, every))
+            self._populations = self._begin_counting(universe, first, every)
         if self._gifs:
             self._animation = self._begin_filming(universe, left)
         return [recorder for recorder in (self._populations, self._animation) if recorder]
 
-    def _begin_counting(self, recorder: PopulationRecorder) -> PopulationRecorder:
+    def _begin_counting(self, universe: Space, first: int, every: int) -> PopulationRecorder:
+        recorder, now = PopulationRecorder(universe, first, every), universe.generation
         if self._checkpoint:
             for generation, population in self._checkpoint.kept("populations") or ():
                 recorder.log.add(generation, population)
             if self._plot:
                 self._checkpoint.keep("populations", lambda: _few(recorder.log.points))
         if table := self._table:
-            ranks.team.once(lambda: recorder.stream_to(table, self._resumed_at is not None))
+            checkpoint, own_rows = self._checkpoint, None
+            if checkpoint and checkpoint.resumed:
+                own_rows = dict(checkpoint.kept("some rows") or ()) | {now: universe.population}
+            if checkpoint:
+                checkpoint.keep("some rows", lambda: recorder.file and recorder.file.some_rows)
+            ranks.team.once(lambda: recorder.stream_to(table, own_rows))
         return recorder
 
     def _begin_filming(self, universe: Space, left: int) -> Animation:
@@ -114,13 +126,13 @@ class Outputs:
     def spare(self, source: str | None) -> None:
         """For a run that has yet to be resumed, and will need its PATTERN as it was."""
         is_source = partial(is_read_from, source)
-        for path in ranks.team.once(lambda: list(filter(is_source, self._states))):
+        for path in ranks.team.once(lambda: list(filter(is_source, self.states))):
             console.note(f"{path} is left as it is until the run ends, so that it can be resumed.")
-            self._states.remove(path)
+            self.states.remove(path)
 
     def finish(self, universe: Space, failures: Failures) -> None:
         """The cells come first, as they are worth the most."""
-        for path in self._states:
+        for path in self.states:
             failures.attempt(partial(_save_or_rescue, universe, path))
         for path in self._pngs:
             failures.attempt(partial(self._save_png, universe, path))
@@ -129,7 +141,20 @@ class Outputs:
             failures.attempt(self.finish_table)
             failures.attempt(partial(ranks.team.once, partial(self._save_plot, universe)))
         for path in self._gifs:
-            failures.attempt(partial(ranks.team.once, partial(self._save_gif, universe, path)))
+            failures.attempt(partial(self._save_gif, universe, path))
+
+    def save_what_was_reached(self, universe: Space, failures: Failures) -> None:
+        """For a run that was cut short. What `-o` names is left for the run's real end."""
+        savers = (
+            (self.states, _save_or_rescue),
+            (self._pngs, self._save_png),
+            (self._gifs, self._save_gif),
+        )
+        for paths, save in savers:
+            for path in paths:
+                early = ranks.team.once(partial(with_generation, path, universe.generation))
+                if failures.attempt(partial(save, universe, early)):
+                    console.note(f"The run did not finish. What it reached is saved as {early}.")
 
     def _save_png(self, universe: Space, path: Path) -> None:
         region, size, look, _, _ = self._pictures
@@ -159,8 +184,11 @@ class Outputs:
                 plotting.save(self._plot, points, title)
 
     def _save_gif(self, universe: Space, path: Path) -> None:
-        if self._animation and not self._is_done_already(universe, path):
-            self._animation.save(path, self._checkpoint.name if self._checkpoint else None)
+        def write() -> None:
+            if self._animation and not self._is_done_already(universe, path):
+                self._animation.save(path, self._checkpoint.name if self._checkpoint else None)
+
+        ranks.team.once(write)
 
     def _is_done_already(self, universe: Space, path: Path) -> bool:
         """A finished command that is given again has seen nothing that could improve the file."""
@@ -175,12 +203,21 @@ def _holds_cells(path: Path) -> bool:
 
 
 def _save_or_rescue(universe: Space, path: Path) -> None:
+    """It may have grown further than could be foreseen, or another run may have taken the name."""
+    try:
+        ranks.team.once(lambda: overwriting.require_no_checkpoint(path))
+    except FileError as error:
+        raise FileError(f"{error}\nThe run is saved as {_rescue(universe, path)}.") from None
     try:
         universe.save(path)
-    except TooLargeError as error:  # it has grown further than could be foreseen
-        rescue = ranks.team.once(lambda: _unused(path))
-        universe.save(rescue)
-        raise TooLargeError(f"{error}\nThe run is saved as {rescue}.") from None
+    except TooLargeError as error:
+        raise TooLargeError(f"{error}\nThe run is saved as {_rescue(universe, path)}.") from None
+
+
+def _rescue(universe: Space, path: Path) -> Path:
+    rescue = ranks.team.once(lambda: _unused(path))
+    universe.save(rescue)
+    return rescue
 
 
 def _unused(path: Path) -> Path:

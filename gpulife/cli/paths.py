@@ -8,6 +8,7 @@ from pathlib import Path
 
 from gpulife.errors import InvalidValueError
 from gpulife.host.files import same_file
+from gpulife.patterns import overwriting
 
 
 def require_distinct(paths: Sequence[Path]) -> None:
@@ -16,8 +17,18 @@ def require_distinct(paths: Sequence[Path]) -> None:
             raise InvalidValueError(f"{first} is named for two different outputs.")
 
 
-def require_to_spare(source: str | None, records: Sequence[Path]) -> None:
+def require_to_spare(
+    source: str | None,
+    records: Sequence[Path],
+    states: Sequence[Path] = (),
+    keeps_the_grid: bool = False,
+) -> None:
     """A pattern may be replaced by a later generation of itself, but not by a table or picture."""
+    for path in (*records, *states):
+        overwriting.require_no_checkpoint(path)
+    for path in states:
+        if is_read_from(source, path):
+            overwriting.require_all_to_be_kept(path, keeps_the_grid=keeps_the_grid)
     for path in records:
         if is_read_from(source, path):
             raise InvalidValueError(

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from gpulife import formats
-from gpulife.cli import console
+from gpulife.cli import console, paths
 from gpulife.cli import options as shared
 from gpulife.cli.start import Start
 from gpulife.host import typed_numbers
@@ -38,6 +38,7 @@ def convert(
     if not is_snapshot and formats.writer_for(target) is None:
         raise formats.unknown_extension(target, ", or .npz")
     require_writable(target)
+    paths.require_to_spare(source, [], [target], keeps_the_grid=size is None)
     if is_snapshot:
         with Start.parse(source, size, rule, "cpu", algorithm="auto").open() as universe:
             universe.save(target)

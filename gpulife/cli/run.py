@@ -96,10 +96,10 @@ def run(
     pictures = PictureOptions.parse(region, image_size, light, grid_lines, frame_every, frame_rate)
     outputs = Outputs(output or [], population, plot, every, pictures)
     paths.require_distinct([*outputs.all_paths, *filter(None, [checkpoint])])
-    paths.require_to_spare(pattern, outputs.records)
+    ranks.team.once(lambda: paths.require_to_spare(pattern, outputs.records, outputs.states))
     saver = None if checkpoint is None else Checkpoint(checkpoint, checkpoint_every)
 
-    with saver.open(start) if saver else start.open() as universe:
+    with outputs.reserved(), saver.open(start) if saver else start.open() as universe:
         first = saver.first_generation if saver else universe.generation
         end = None if generations is None else first + generations
         if isinstance(universe, Plane) and end is not None:
@@ -112,6 +112,8 @@ def run(
         wrap_watch = _watch_for_wrapping(universe, start, end, saver)
 
         with Runner(universe, end, recorders, saver, time_limit, wrap_watch) as runner:
+            if not saver:
+                runner.rescue = lambda: outputs.save_what_was_reached(universe, runner.failures)
             if watching:
                 _run_until_settled(runner, exact=until_settled, steady=until_steady)
             else:

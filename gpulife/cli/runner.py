@@ -2,7 +2,9 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Literal, Self
 
 import typer
@@ -51,6 +53,8 @@ class Runner:
         self._time_limit = math.inf if time_limit is None else time_limit
         self._deadline = math.inf
         self.signals, self.failures = Signals(), Failures()
+        self.rescue: Callable[[], None] = lambda: None
+        """Called if a signal or an unexpected error ends a run that has got anywhere."""
 
         self.stopped: Stopped = "finished"
         self.settled: Settled | None = None
@@ -87,10 +91,27 @@ class Runner:
         except TooLargeError as error:  # the cells have outgrown the memory, but are still whole
             self.failures.add(error)
             self.stopped = "failed"
-        if checkpoint := self.checkpoint:
+        except Exception:
+            if ranks.team.size == 1:  # or else it may have struck this rank alone
+                with suppress(Exception):  # the cells may be lost. The first error says why.
+                    self._save(is_cut_short=True)
+            raise
+        if self.checkpoint:
             self._record()
-            self.failures.attempt(lambda: checkpoint.save(self.universe))
+        self._save(is_cut_short=self.interrupted)
         return self.stopped
+
+    def _save(self, is_cut_short: bool) -> None:
+        if checkpoint := self.checkpoint:
+            self.failures.attempt(lambda: checkpoint.save(self.universe))
+        if is_cut_short and self.generations:
+            self.rescue()
+
+    @property
+    def saved_checkpoint(self) -> Path | None:
+        """Its path, if it holds the universe as it now is."""
+        checkpoint = self.checkpoint
+        return checkpoint.path if checkpoint and checkpoint.holds(self.universe) else None
 
     def _loop(self, watcher: Watcher | FinalAshWatcher | None) -> Stopped:
         universe, end = self.universe, self.end

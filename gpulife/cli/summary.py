@@ -62,7 +62,7 @@ class Summary:
                 "back end": f"{universe.backend}: {universe.device}" if on_tiles else None,
                 "time": f"{runner.seconds:.3f} s",
                 "speed": self._speed() if runner.generations else None,
-                "checkpoint": runner.checkpoint and runner.checkpoint.path,
+                "checkpoint": runner.saved_checkpoint,
             }
         )
 

@@ -29,7 +29,8 @@ class Engine(ABC):
     the grid, because the universe has cut it at the seams.
 
     An engine is never interrupted halfway through a call. Signals wait until it returns, until it
-    sees `stop.now`, or until it calls `stopping.safe_point()`.
+    sees `stop.now`, or until it calls `stopping.safe_point()`. A step that raises has either
+    left the cells as they were, or makes every later look at them raise.
     """
 
     grid: Rect | None

@@ -43,6 +43,8 @@ class Document:
     """A grid that the file names and gpulife lacks, as Golly spells it: "P100,50"."""
     foreign_rule: str = ""
     """Why the cells would not evolve under `rule` as the file means them to, and the way out."""
+    had_many_states: bool = False
+    """The file was in a History or Super rule, whose marks are not kept."""
 
     @property
     def golly_rule(self) -> str:

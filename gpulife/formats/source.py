@@ -85,7 +85,8 @@ class Source:
         document.rule = self.rule_from(spelling, offset)
         if grid:
             self._read_grid(document, "".join(grid.split()).upper(), offset)
-        return spelling.lower().endswith(MANY_STATES)
+        document.had_many_states = spelling.lower().endswith(MANY_STATES)
+        return document.had_many_states
 
     def _read_grid(self, document: Document, grid: str, offset: int) -> None:
         side = rf"({NUMBER})(\*?(?:[-+]{NUMBER})?)"  # with its twist or shift

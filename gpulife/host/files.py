@@ -1,7 +1,10 @@
 """Names the file in the system's errors, and replaces files atomically."""
 
 import glob
+import hashlib
+import itertools
 import os
+import re
 import secrets
 import shutil
 import stat
@@ -64,6 +67,16 @@ def rescued(path: PathLike) -> Path:
     return target.with_name(f"rescued-{target.name}")
 
 
+def with_generation(path: Path, generation: int) -> Path:
+    """A name like this one that is not in use: for gun.rle.gz, gun-generation-30.rle.gz."""
+    extension = "".join(path.suffixes[-2:]) if path.suffix.lower() == ".gz" else path.suffix
+    stem = re.sub(r"-generation-[\d-]+$", "", path.name.removesuffix(extension))
+    stem = f"{stem[:_NAME_IN_A_DRAFT]}-generation-{str(generation)[:_NAME_IN_A_DRAFT]}"
+    stems = (f"{stem}-{copy}" if copy > 1 else stem for copy in itertools.count(1))
+    names = (path.with_name(each + extension) for each in stems)
+    return next(name for name in names if not os.path.lexists(name))
+
+
 def require_writable(path: PathLike) -> None:
     with reporting("write", path), _draft(path):
         pass
@@ -74,7 +87,9 @@ def reserved(path: PathLike) -> Iterator[None]:
     """Refuses to begin while another process is in this block with the same file."""
     with reporting("write", path):
         target = _target(path)
-        marker = target.with_name(f".{target.name}.lock")
+        is_short = len(target.name) <= _NAME_IN_A_DRAFT
+        name = target.name if is_short else hashlib.sha256(os.fsencode(target.name)).hexdigest()
+        marker = target.with_name(f".{name}.lock")
         file = locks.claim(marker)
     if file is None:
         raise FileError(f"{path} is in use by another run. Wait for that, or name another file.")

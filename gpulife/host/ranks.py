@@ -4,6 +4,7 @@ All of them make the same calls in the same order. `Team` is how they come to th
 """
 
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 from gpulife.errors import GpulifeError, InvalidValueError
@@ -33,6 +34,7 @@ class Team:
                 raise InvalidValueError(
                     "comm must be an mpi4py communicator, such as MPI.COMM_WORLD."
                 )
+            comm = _private_copy(comm)
         self.comm = comm
         self.size: int = 1 if comm is None else comm.size
         self.is_first: bool = comm is None or comm.rank == 0
@@ -77,3 +79,19 @@ class Team:
 
         result: Value = self.comm.bcast(self.together(take_part))
         return result
+
+
+def _private_copy(comm: Any) -> Any:
+    """A duplicate, on which our messages cannot be mixed up with the program's own. MPI allows only
+    some thousands, so each communicator gets one, which is freed with it."""
+    if (copy := comm.Get_attr(_key_of_the_copy())) is None:
+        copy = comm.Dup()
+        comm.Set_attr(_key_of_the_copy(), copy)
+    return copy
+
+
+@cache
+def _key_of_the_copy() -> int:
+    from mpi4py import MPI
+
+    return MPI.Comm.Create_keyval(delete_fn=lambda comm, key, copy: copy.Free())

@@ -16,7 +16,7 @@ import math
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -28,10 +28,17 @@ _SIGNALS = [
 class Stop:
     """What an engine looks at while it steps."""
 
-    def __init__(self, deadline: float = math.inf, outer: "Stop | None" = None) -> None:
+    def __init__(
+        self,
+        deadline: float = math.inf,
+        outer: "Stop | None" = None,
+        is_awaited: Callable[[], bool] = lambda: False,
+    ) -> None:
+        """`is_awaited` says whether another thread waits for the engine. That counts as the
+        deadline does, but cannot be foreseen."""
         self.deadline = deadline
         """By `time.perf_counter`."""
-        self._outer = outer
+        self._outer, self._is_awaited = outer, is_awaited
         self._signalled = False
 
     @property
@@ -46,11 +53,20 @@ class Stop:
     @property
     def soon(self) -> bool:
         """Start no further pass."""
-        return self.now or time.perf_counter() >= self.deadline
+        return self.now or time.perf_counter() >= self.deadline or self._is_awaited()
 
     def within(self, seconds: float) -> "Stop":
         """A stop that comes when this one does, or after so long if that is sooner."""
-        return Stop(min(self.deadline, time.perf_counter() + seconds), self)
+        return Stop(min(self.deadline, time.perf_counter() + seconds), self, self._is_awaited)
+
+    def not_within(self, seconds: float) -> "Stop":
+        """A stop that comes when this one does, but for so long only if a signal brings it."""
+        earliest = time.perf_counter() + seconds
+
+        def is_awaited() -> bool:
+            return self._is_awaited() and time.perf_counter() >= earliest
+
+        return Stop(max(self.deadline, earliest), self, is_awaited)
 
 
 class _Deferral:

@@ -14,6 +14,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.extending import register_jitable
 
+from gpulife.native.cache import ForgivingCache
 from gpulife.native.checksum import checksum
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -39,7 +40,7 @@ def kernel(function: Function) -> Function:
     function.__qualname__ += f"_{checksum(Path(inspect.getfile(function)).parent)}"
     compiled = numba.njit(_nrt=False, nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError):  # no writable folder: compile on every start
-        compiled.enable_caching()
+        compiled._cache = ForgivingCache(function)
     return cast(Function, compiled)
 
 

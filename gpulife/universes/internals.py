@@ -1,5 +1,6 @@
 """What the rest of gpulife needs of a universe, beyond what users are promised."""
 
+from contextlib import AbstractContextManager
 from dataclasses import asdict
 from typing import Any
 
@@ -84,6 +85,11 @@ def favoured_step(universe: Space) -> int:
 def main_body(universe: Space) -> Rect | None:
     """The bounding box of the live cells, without any that have flown far off."""
     return universe._main_body()
+
+
+def one_turn(universe: Space) -> AbstractContextManager[None]:
+    """No other thread can use the universe during this block."""
+    return universe._turns.taken()
 
 
 def team_of(universe: Space) -> Team:

@@ -5,11 +5,12 @@ import numbers
 import time
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self
+from functools import wraps
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -30,6 +31,7 @@ from gpulife.host.files import PathLike, require_path
 from gpulife.host.memory import require_host_memory
 from gpulife.host.ranks import Team
 from gpulife.host.stopping import Stop, signals_deferred
+from gpulife.host.turns import Turns
 from gpulife.patterns.pattern import Pattern
 from gpulife.patterns.pattern_like import PatternLike, cells_and_size
 from gpulife.rules import Rule
@@ -43,12 +45,28 @@ if TYPE_CHECKING:
 XOrRect = int | tuple[int, int, int, int] | None
 """A rectangle's first argument: its x, or all four of its numbers, as `bounding_box` gives."""
 
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+_SHORTEST_TURN = 0.02  # seconds
+
+
+def in_one_turn(method: Method) -> Method:
+    """No other thread can use the universe during this method."""
+
+    @wraps(method)
+    def take_turn(self: "Space", /, *arguments: Any, **keywords: Any) -> Any:
+        with self._turns.taken():
+            return method(self, *arguments, **keywords)
+
+    return cast(Method, take_turn)
+
 
 class Space(ABC):
     """Cells, their rule and their generation. x runs right and y runs down.
 
     Every use of the engine goes through `_reading` or `_changing`, so that Ctrl-C at any moment
-    leaves the cells, the counts, the rule and the generation in agreement.
+    leaves the cells, the counts, the rule and the generation in agreement. Threads take turns at
+    those, and a method that needs several is marked `in_one_turn`.
     """
 
     # With these in slots, `vars` has just what a subclass or a user added, for a copy to carry.
@@ -67,6 +85,7 @@ class Space(ABC):
         "_rule",
         "_soup",
         "_team",
+        "_turns",
     )
 
     def __init__(self, grid: Rect | None, rule: str, settings: Settings, team: Team) -> None:
@@ -76,7 +95,7 @@ class Space(ABC):
         self._is_still_that_soup = False
         self._began_across_the_seam = False
         self._notes = Document()
-        self._team = team
+        self._team, self._turns = team, Turns()
         self._builder = Builder(settings, team)
         with signals_deferred():
             engine = self._builder.build(grid, self._rule)
@@ -111,7 +130,8 @@ class Space(ABC):
     @property
     def algorithm(self) -> str:
         """ "tiles" or "hashlife": the one in use now, also when "auto" was asked for."""
-        return self._open_engine.algorithm if self._open_engine else self._last_algorithm
+        engine = self._open_engine
+        return engine.algorithm if engine else self._last_algorithm
 
     @property
     def sleep(self) -> bool:
@@ -146,6 +166,7 @@ class Space(ABC):
         return self._generation
 
     @generation.setter
+    @in_one_turn
     def generation(self, generation: int) -> None:
         self._generation = self._reachable(whole_number(generation, "the generation", 0))
 
@@ -161,6 +182,7 @@ class Space(ABC):
         return None if box is None else (box.x, box.y, box.width, box.height)
 
     @property
+    @in_one_turn
     def cell_updates(self) -> int:
         """How many have really been computed so far. Cells that slept and generations that
         HashLife skipped are not counted."""
@@ -169,16 +191,25 @@ class Space(ABC):
     def step(self, generations: int = 1, *, seconds: float | None = None) -> None:
         """Advances, and returns when the device has finished. With `seconds` it stops early,
         once about that long has passed."""
-        count = whole_number(generations, "the number of generations", 0)
-        end = self._reachable(self._generation + count)
+        left = whole_number(generations, "the number of generations", 0)
+        self._reachable(self._generation + left)
         deadline = _deadline(seconds)
-        while self._generation < end:
-            self._is_still_that_soup = False
-            stop = Stop(deadline)
-            with signals_deferred(stop):
-                self._generation += self._engine.step(end - self._generation, stop)
+        while left:
+            signals = Stop()
+            with signals_deferred(signals), self._turns.taken():
+                self._is_still_that_soup = False
+                done = self._engine.step(left, self._stop_for_a_turn(deadline, signals))
+                self._generation += done
+            left -= done
             if self._team.highest(time.perf_counter() >= deadline):
                 return
+
+    def _stop_for_a_turn(self, deadline: float, signals: Stop) -> Stop:
+        """A step gives way to other threads, but not so soon that they could starve it."""
+        earliest = time.perf_counter() + _SHORTEST_TURN
+        return Stop(
+            deadline, signals, lambda: self._turns.is_awaited() and time.perf_counter() >= earliest
+        )
 
     def every(self, generations: int) -> Iterator[Self]:
         """Steps this many generations and yields the universe, for ever."""
@@ -220,6 +251,7 @@ class Space(ABC):
             else:
                 seams.erase(engine, self._rect(x, y, width, height))
 
+    @in_one_turn
     def to_numpy(
         self,
         x: XOrRect = None,
@@ -235,6 +267,7 @@ class Space(ABC):
         repeats = ((0, asked.height - rect.height), (0, asked.width - rect.width))
         return cells if rect == asked else np.pad(cells, repeats, mode="wrap")
 
+    @in_one_turn
     def to_cupy(
         self,
         x: XOrRect = None,
@@ -254,6 +287,7 @@ class Space(ABC):
             return cells
         return arrays.on_gpu(self.to_numpy(x, y, width, height), self._builder.cuda_number)
 
+    @in_one_turn
     def to_pattern(
         self,
         x: XOrRect = None,
@@ -275,6 +309,7 @@ class Space(ABC):
         document.place(cells, (rect.x - centre_x, rect.y - centre_y))
         return Pattern(document)
 
+    @in_one_turn
     def count_blocks(
         self,
         block: int,
@@ -294,6 +329,7 @@ class Space(ABC):
         with self._reading() as engine:
             return seams.counts(engine, rect, block)
 
+    @in_one_turn
     def to_image(
         self,
         x: XOrRect = None,
@@ -322,6 +358,7 @@ class Space(ABC):
         shades = images.shade(self.count_blocks(block, *rect), block)
         return images.image(shades, size, images.Look(light, grid_lines and block == 1))
 
+    @in_one_turn
     def _main_body(self) -> Rect | None:
         box = self._box()
         return box and images.main_body(box, lambda rect, block: self.count_blocks(block, *rect))
@@ -329,6 +366,7 @@ class Space(ABC):
     @abstractmethod
     def digest(self) -> str: ...
 
+    @in_one_turn
     def save(self, path: PathLike) -> None:
         """As a snapshot (.npz), or as `Pattern.save` would. The file is replaced atomically."""
         require_path(path)
@@ -355,6 +393,7 @@ class Space(ABC):
         vars(twin).update(deepcopy(vars(self), memo))
         return twin
 
+    @in_one_turn
     def __getstate__(self) -> tuple[State, dict[str, Any]]:
         """A pickle leaves the communicator behind, and opens as a whole in one process."""
         return self._state().held(), vars(self)
@@ -362,6 +401,7 @@ class Space(ABC):
     def __setstate__(self, pickled: tuple[State, dict[str, Any]]) -> None:
         self._restore(*pickled, Team())
 
+    @in_one_turn
     def _twin(self, additions: dict[str, Any]) -> Self:
         twin = object.__new__(type(self))
         twin._restore(self._state(), additions, self._team)
@@ -388,7 +428,7 @@ class Space(ABC):
 
     def close(self) -> None:
         """Frees the memory at once. Closing twice is harmless."""
-        with signals_deferred():
+        with signals_deferred(), self._turns.taken():
             self._last_algorithm, self._open_engine = self.algorithm, None
             self._release()
 
@@ -417,14 +457,14 @@ class Space(ABC):
     @contextmanager
     def _reading(self) -> Iterator[Engine]:
         """Ctrl-C ends the block early, but only at one of the engine's safe points."""
-        with signals_deferred(safe_points=True):
+        with signals_deferred(safe_points=True), self._turns.taken():
             yield self._engine
 
     @contextmanager
     def _changing(self) -> Iterator[Engine]:
         """Ctrl-C waits for the end of the block, so a change is made whole or not at all."""
-        self._is_still_that_soup = False
-        with signals_deferred():
+        with signals_deferred(), self._turns.taken():
+            self._is_still_that_soup = False
             yield self._engine
 
     def _box(self) -> Rect | None:

@@ -1,5 +1,7 @@
 """Opens the window, or says why it cannot. The graphics libraries load only when asked for."""
 
+import sys
+import threading
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -23,7 +25,7 @@ def view(universe: Space, *, playing: bool = False) -> None:
 
 def open_window(universe: Space, *, playing: bool = False, path: Path | None = None) -> None:
     """`view`, for the command line, which names the file that was opened."""
-    _require_libraries()
+    _require_to_be_possible()
     from gpulife.viewer.controls.explorer import Explorer
     from gpulife.viewer.ui.window import show
 
@@ -32,14 +34,16 @@ def open_window(universe: Space, *, playing: bool = False, path: Path | None = N
 
 def probe_display() -> str:
     """Opens a hidden window and names what would draw it, or raises the reason and the fix."""
-    _require_libraries()
+    _require_to_be_possible()
     from gpulife.viewer.ui.display import open_display
 
     with open_display() as display:
         return display.description
 
 
-def _require_libraries() -> None:
+def _require_to_be_possible() -> None:
+    if sys.platform == "darwin" and threading.current_thread() is not threading.main_thread():
+        raise GpulifeError("macOS opens windows only from a program's main thread.")
     if find_spec("slimgui") is None:
         raise GpulifeError(
             "the window needs the slimgui package, which is not installed and has no build for "

@@ -303,9 +303,6 @@ def test_a_rule_that_does_not_compile_leaves_the_universe_as_it_was(emulated_cud
 @pytest.mark.parametrize(
     ("error", "advice"),
     [
-        (PermissionError(errno.EACCES, "Permission denied", "/cache/cupy/tmp1"), "CUPY_CACHE_DIR"),
-        (OSError(errno.EROFS, "Read-only file system", "/cache"), "CUPY_CACHE_DIR"),
-        (OSError(errno.ENOSPC, "No space left on device"), "CUPY_CACHE_DIR"),
         (RuntimeError("cudaErrorInitializationError: initialization error"), "spawn"),
         (RuntimeError("CUDA_ERROR_OUT_OF_MEMORY: out of memory"), "nvidia-smi"),
         (OSError("libnvrtc.so.13: cannot open shared object file"), "uninstall"),
@@ -315,7 +312,7 @@ def test_each_failure_gets_its_own_advice(emulated_cuda, monkeypatch, error, adv
     def fail(**_):
         raise error
 
-    monkeypatch.setenv("CUPY_CACHE_DIR", "/cache/cupy")
+    monkeypatch.setenv("CUPY_CACHE_IN_MEMORY", "0")
     monkeypatch.setattr(emulated_cuda, "RawModule", fail)
     monkeypatch.setattr(driver, "driver_version", lambda: 13)
     with pytest.raises(BackendError, match=advice) as failure:
@@ -323,13 +320,26 @@ def test_each_failure_gets_its_own_advice(emulated_cuda, monkeypatch, error, adv
     assert ("uninstall" in str(failure.value)) == (advice == "uninstall")
 
 
+def test_a_cache_that_cannot_be_written_only_costs_a_compilation(emulated_cuda, monkeypatch):
+    def compile_to_a_full_disk(real=emulated_cuda.RawModule, **arguments):
+        if os.environ["CUPY_CACHE_IN_MEMORY"] != "1":
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return real(**arguments)
+
+    monkeypatch.setenv("CUPY_CACHE_IN_MEMORY", "0")
+    monkeypatch.setattr(emulated_cuda, "RawModule", compile_to_a_full_disk)
+    universe = Universe.open("glider", backend="cuda", size=(8, 8))
+    universe.step(4)
+    assert (universe.population, os.environ["CUPY_CACHE_IN_MEMORY"]) == (5, "1")
+
+
 @pytest.mark.slow
 @pytest.mark.skipif(not find_spec("cupy"), reason="needs the cuda12 or cuda13 extra")
 def test_the_real_cupy_with_a_cache_that_cannot_be_made(tmp_path):
     (tmp_path / "file").touch()
-    program = "from gpulife.backends import selection; selection.probe('cuda')"
+    program = "from gpulife.backends.cuda import driver; driver.require_cupy(); import cupy"
     environment = os.environ | {"CUPY_CACHE_DIR": str(tmp_path / "file" / "cache")}
     done = subprocess.run(
         [sys.executable, "-c", program], env=environment, capture_output=True, text=True
     )
-    assert "Set CUPY_CACHE_DIR" in done.stderr.splitlines()[-1]
+    assert done.returncode == 0, done.stderr

@@ -19,7 +19,7 @@ from gpulife.backends import selection
 from gpulife.backends.gl import backend as gl_backend
 from gpulife.backends.gl import context, layout, programs
 from gpulife.errors import BackendError, TooLargeError
-from gpulife.host import shaders
+from gpulife.host import gl_contexts, shaders
 from gpulife.rules import Rule
 from gpulife.rules.circuit import compile_rule
 from gpulife.universes.internals import backend_of
@@ -118,7 +118,7 @@ def test_the_memory_that_is_asked_for_is_what_the_textures_take(backend, width, 
 def test_a_program_that_the_cache_drops_is_released_once_no_universe_uses_it(backend):
     def exists(name):
         with context.current():
-            return ctypes.c_ubyte(context._library().glIsProgram(name)).value
+            return ctypes.c_ubyte(gl_contexts.library().glIsProgram(name)).value
 
     cells = oracle.soup("dropped", 70, 50)
     with Universe.from_numpy(cells, "B3/S238", backend) as universe:

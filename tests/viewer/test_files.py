@@ -33,6 +33,66 @@ def test_the_title_follows_the_file_and_ctrl_s_saves_to_it_with_its_comments(exp
     assert (saved.population, saved.author, saved.comments) == (4, "Me", ("Two", "lines"))
 
 
+@pytest.fixture
+def died_out(explore, path):
+    """Diehard's file, with a lone cell drawn beside it, run until nothing is left."""
+    gpulife.load("diehard").save(path)
+    explorer = explore()
+    explorer.open(path)
+    explorer.drag((10, 10))
+    explorer.run_to(229)
+    assert not explorer.status.population
+    return explorer
+
+
+def test_saving_another_generation_asks_for_a_name_and_suggests_one(died_out, path):
+    before = path.read_bytes()
+    died_out.keys("Ctrl+S")
+    assert died_out.commands.files.browser.name == "mine-generation-229.rle"
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("leave", ["quit", "open"])
+def test_save_first_saves_the_drawing_that_it_asked_about(died_out, path, leave):
+    other = path.with_name("other.rle")
+    gpulife.load("block").save(other)
+    died_out.keys("Ctrl+Q") if leave == "quit" else died_out.open(other)
+    assert "generation 0 to mine.rle" in died_out.prompts.question.text
+    died_out.answer("Save first")
+    saved = gpulife.load(path)
+    assert (saved.generation, saved.population) == (0, 8)
+    assert died_out.closing if leave == "quit" else died_out.status.path == other
+
+
+def test_a_drawing_on_a_later_generation_does_not_replace_the_file(died_out, path):
+    before = path.read_bytes()
+    died_out.drag((5, 5), (7, 5))
+    died_out.run_to(300)
+    died_out.keys("Ctrl+Q")
+    died_out.answer("Save first")
+    died_out.name_file(died_out.commands.files.browser.name)
+    saved = gpulife.load(path.with_name("mine-generation-229.rle"))
+    assert (saved, saved.generation) == (gpulife.Pattern.from_rle("3o!"), 229)
+    assert (path.read_bytes(), died_out.closing) == (before, True)
+
+
+def test_a_file_with_more_than_we_keep_is_saved_under_a_new_name(explore, path):
+    path.write_text("x = 4, y = 1, rule = LifeHistory\n3AD!")
+    explorer = explore()
+    explorer.open(path)
+    explorer.keys("Ctrl+S")
+    assert explorer.commands.files.browser.name == "mine-generation-0.rle"
+
+
+@pytest.mark.parametrize("error", [ZeroDivisionError, KeyboardInterrupt])
+def test_an_error_in_a_frame_costs_no_drawing(died_out, path, error, capsys):
+    with pytest.raises(error), died_out.simulation.running():
+        raise error
+    assert gpulife.load(path.with_name("mine-generation-0.rle")).population == 8
+    assert gpulife.load(path).population == 7
+    assert "mine-generation-0.rle" in capsys.readouterr().err
+
+
 def test_a_format_that_cannot_be_written_is_saved_under_a_new_name(explore, tmp_path):
     (tmp_path / "old.lif").write_text("#Life 1.06\n0 0\n1 0\n")
     explorer = explore()
@@ -55,8 +115,8 @@ def test_save_first_saves_and_then_quits_unless_the_saving_fails(explore, tmp_pa
 @pytest.mark.parametrize(
     "replace",
     [
-        lambda it, path: it.open(path),
-        lambda it, path: (it.resize((8, 8)), it.open(path)),
+        lambda it, path: (it.open(path), it.answer("Open anyway")),
+        lambda it, path: (it.resize((8, 8)), it.open(path), it.answer("Open anyway")),
         lambda it, path: it.keys("Ctrl+N"),
         lambda it, path: it.keys("Ctrl+Shift+N"),
         lambda it, path: it.keys("Ctrl+R"),

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -89,3 +90,76 @@ def test_a_wayland_compositor_with_no_keyboard_does_not_crash_the_probe(tmp_path
             weston.terminate()
     assert result.returncode == 0
     assert "no keyboard" in result.stdout or "OpenGL" in result.stdout  # a later GLFW may work
+
+
+OWN_CONTEXTS = {
+    "egl": """
+own = moderngl.create_context(
+    standalone=True, backend="egl", libgl="libGL.so.1", libegl="libEGL.so.1"
+)
+""",
+    "glfw": """
+import glfw
+from gpulife.viewer.ui.display import _Loader
+glfw.init()
+window = glfw.create_window(64, 64, "own", None, None)
+glfw.make_context_current(window)
+moderngl.init_context(_Loader())
+own = moderngl.get_context()
+""",
+}
+
+
+@pytest.mark.parametrize("kind", OWN_CONTEXTS)
+def test_the_programs_own_opengl_context_is_left_as_it_was(display, tmp_path, kind):
+    code = """
+import gc, gpulife
+from gpulife.viewer.ui.window import Window
+
+textures = [own.texture((4, 4), 1, bytes([number]) * 16) for number in range(40)]
+
+def check():
+    assert [texture.read() for texture in textures] == [bytes([n]) * 16 for n in range(40)]
+    assert moderngl.get_context() is own and own.error == "GL_NO_ERROR"
+
+universe = gpulife.Universe.open("r-pentomino", backend="gl", size=(64, 64))
+check()
+universe.step(9)
+assert universe.to_pattern() == gpulife.load("r-pentomino").advance(9)
+check()
+Window.frame = lambda window: setattr(window.explorer, "closing", True)
+gpulife.view(universe)
+check()
+del universe
+gc.collect()
+check()
+"""
+    result = python(f"import moderngl{OWN_CONTEXTS[kind]}{code}", environment(display, tmp_path))
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_on_macos_only_the_main_thread_may_open_it(monkeypatch):
+    universe = gpulife.Universe(8, 8, backend="cpu")
+    monkeypatch.setattr(sys, "platform", "darwin")
+    with ThreadPoolExecutor(1) as pool, pytest.raises(gpulife.GpulifeError, match="main thread"):
+        pool.submit(gpulife.view, universe).result()
+
+
+def test_the_display_takes_any_dropped_name_and_notices_a_clipboard_that_refuses(display, tmp_path):
+    code = """if True:
+        import ctypes, os, pytest, gpulife
+        from gpulife.viewer.ui.display import glfw, open_display
+
+        with open_display() as display:
+            dropped = []
+            display.on_drop(dropped.extend)
+            callback = glfw._glfw.glfwSetDropCallback(display.handle, glfw._GLFWdropfun(0))
+            callback(display.handle, 1, (ctypes.c_char_p * 1)(b"caf\\xe9.rle"))
+            assert list(map(os.fsencode, dropped)) == [b"caf\\xe9.rle"]
+            display.text = "taken"
+            glfw.set_clipboard_string = lambda *_: None
+            with pytest.raises(gpulife.GpulifeError, match="clipboard"):
+                display.text = "refused"
+    """
+    result = python(code, environment(display, tmp_path))
+    assert (result.returncode, result.stderr) == (0, "")

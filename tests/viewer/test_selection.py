@@ -158,3 +158,16 @@ def test_identify_s_answer_stays_until_dismissed_and_can_be_copied(explore):
     assert explorer.clipboard.text.startswith("Blinker, oscillator with period 2")
     explorer.keys("Esc")
     assert not editor.answer
+
+
+@pytest.mark.parametrize("key", ["Ctrl+C", "Ctrl+X"])
+def test_a_clipboard_that_refuses_is_reported_and_costs_no_cell(explore, key):
+    class Refusing:
+        def __setattr__(self, name, text):
+            raise gpulife.GpulifeError("no clipboard.")
+
+    explorer = explore()
+    explorer.commands.editor._clipboard = Refusing()
+    explorer.drag((20, 20))
+    explorer.keys("Ctrl+A", key)
+    assert (explorer.fault, explorer.status.population) == ("No clipboard.", 1)

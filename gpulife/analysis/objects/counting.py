@@ -1,7 +1,7 @@
 """Takes a census. Numba is imported only once one is asked for."""
 
 from collections.abc import Callable, Generator
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 from gpulife.analysis.objects.census import Census
 from gpulife.analysis.objects.ground import Ground
@@ -10,13 +10,15 @@ from gpulife.cells.rect import Rect
 from gpulife.errors import InvalidValueError, TooLargeError
 from gpulife.host.stopping import signals_deferred
 from gpulife.patterns.pattern_like import PatternLike
+from gpulife.universes.internals import one_turn
 from gpulife.universes.space import Space
 
 
 def census(source: Space | PatternLike) -> Census:
     """Counts the still lifes, oscillators and spaceships in a universe, a plane or a pattern, as
     it stands, and leaves it as it was. `docs/analysis.md` says what counts as one object."""
-    return finished(counting(source), lambda share: None)
+    with one_turn(source) if isinstance(source, Space) else nullcontext():
+        return finished(counting(source), lambda share: None)
 
 
 def finished(steps: Generator[float, None, Census], between: Callable[[float], object]) -> Census:

@@ -11,7 +11,7 @@ from gpulife.analysis.population_log import Point
 from gpulife.errors import FileError
 from gpulife.host.files import replacing, reporting
 
-_HEADER = "generation,population"
+HEADER = "generation,population"
 _ROW = re.compile(r"([0-9]{1,1000}),([0-9]{1,1000})")
 _SECONDS_BETWEEN_TRIES = 1.0
 _MOST_WAITING_BYTES = 1 << 26
@@ -25,18 +25,28 @@ class PopulationFile:
     """
 
     def __init__(self, path: Path, rows: Iterable[Point] = ()) -> None:
+        self.some_rows: list[Point] = []
+        """The 1st, 2nd, 4th, 8th... and the latest: enough to tell this file from another run's."""
+        self._count = 0
         with replacing(path) as file:
-            file.write(f"{_HEADER}\n".encode())
-            file.writelines(map(_line, rows))
+            file.write(f"{HEADER}\n".encode())
+            file.writelines(map(self._line, rows))
         self._path = path
         self._waiting = bytearray()
         self._next_try = -math.inf
         self._warned = False
         self._dropped = 0
 
+    def _line(self, row: Point) -> bytes:
+        if self._count.bit_count() > 1:  # the one before was kept only for being the latest
+            self.some_rows.pop()
+        self.some_rows.append(row)
+        self._count += 1
+        return "{},{}\n".format(*row).encode()
+
     def add(self, row: Point) -> None:
         if len(self._waiting) < _MOST_WAITING_BYTES:
-            self._waiting += _line(row)
+            self._waiting += self._line(row)
         else:
             self._dropped += 1
         if time.monotonic() >= self._next_try:
@@ -78,15 +88,11 @@ class PopulationFile:
 
 def read_rows(path: Path) -> Iterator[Point]:
     with reporting("read", path), path.open(encoding="utf-8-sig", errors="replace") as file:
-        if file.readline().strip() not in (_HEADER, ""):
+        if file.readline().strip() not in (HEADER, ""):
             raise FileError(f"{path} is not this run's population file: its header differs.")
         for number, line in enumerate(file, 2):
             if not line.endswith("\n") or not line.strip():  # the end of a killed run
                 continue
             if not (row := _ROW.fullmatch(line.strip())):
-                raise FileError(f"{path}, line {number}: expected {_HEADER}.")
+                raise FileError(f"{path}, line {number}: expected {HEADER}.")
             yield int(row[1]), int(row[2])
-
-
-def _line(row: Point) -> bytes:
-    return "{},{}\n".format(*row).encode()

@@ -1,10 +1,10 @@
 """Says why CUDA does not work here, and what to do about it."""
 
 import ctypes
-import errno
 import os
 import re
 import sys
+import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 from textwrap import shorten
@@ -29,21 +29,29 @@ def driver_version() -> int | None:
 
 
 def require_cupy() -> None:
-    if sys.modules.get("cupy") or find_spec("cupy"):
+    if sys.modules.get("cupy"):
+        return
+    if find_spec("cupy"):
+        folder = Path(os.environ.get("CUPY_CACHE_DIR", "~/.cupy/kernel_cache"))
+        try:  # CuPy cannot even be imported unless it can make this folder
+            folder.expanduser().mkdir(parents=True, exist_ok=True)
+        except (OSError, RuntimeError):
+            os.environ["CUPY_CACHE_DIR"] = tempfile.gettempdir()
+            do_without_cache()
         return
     if version := driver_version():
         raise BackendError(f"there is an NVIDIA driver, but CuPy is missing. {_install(version)}")
     raise BackendError(_NO_DRIVER)
 
 
+def do_without_cache() -> None:
+    """From now on, CuPy neither reads compiled kernels from the disk nor writes them there."""
+    os.environ["CUPY_CACHE_IN_MEMORY"] = "1"
+
+
 def explain(error: BaseException) -> BackendError:
     """For whatever CuPy raised while it started, or compiled a kernel."""
     cause = shorten(str(error).replace("====", ""), 240).rstrip(".") or type(error).__name__
-    if _is_about_the_cache(error):
-        return BackendError(
-            f"CuPy cannot use its kernel cache ({cause}). "
-            "Set CUPY_CACHE_DIR to a folder that you can write to."
-        )
     version = driver_version()
     if version is None:
         return BackendError(_NO_DRIVER)
@@ -70,18 +78,6 @@ def explain_device_failure(error: Exception) -> BackendError:
 
 def _comes_of_a_fork(error: BaseException) -> bool:
     return "InitializationError" in str(error) or "NOT_INITIALIZED" in str(error)
-
-
-def _is_about_the_cache(error: BaseException) -> bool:
-    """CuPy makes the cache's folder when it is imported, and writes there after compiling."""
-    if not isinstance(error, OSError):
-        return False
-    if error.filename is None:
-        return error.errno in (errno.ENOSPC, errno.EDQUOT)
-    default = os.path.expanduser("~/.cupy/kernel_cache")  # noqa: PTH111 - Path's needs a home
-    cache = Path(os.environ.get("CUPY_CACHE_DIR", default)).absolute()
-    culprit = Path(error.filename).absolute()
-    return culprit.is_relative_to(cache) or cache.is_relative_to(culprit)
 
 
 def _install(version: int) -> str:

@@ -77,10 +77,18 @@ def compile_kernels(cupy: Any, source: str) -> dict[str, Kernel]:
     found = re.findall(r"__global__ void (__launch_bounds__\(LANES, 1\) )?(\w+)\(([^)]*)\)", source)
     # CuPy does not say whether it found cached code, but loading that takes milliseconds.
     notice = threading.Timer(_SECONDS_UNTIL_NOTICE, _say_compiling)
+
+    def load() -> dict[str, Any]:
+        module = cupy.RawModule(code=source, options=OPTIONS)
+        return {name: module.get_function(name) for _, name, _ in found}
+
     notice.start()
     try:
-        module = cupy.RawModule(code=source, options=OPTIONS)
-        functions = {name: module.get_function(name) for _, name, _ in found}
+        try:
+            functions = load()
+        except OSError:  # such as a full or read-only disk
+            driver.do_without_cache()
+            functions = load()
     except Exception as error:  # CuPy raises whatever the missing or failing part raises
         raise driver.explain(error) from error
     finally:

@@ -10,7 +10,6 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import Any
 
 import moderngl
@@ -18,6 +17,7 @@ import moderngl
 from gpulife.backends.backend import Device
 from gpulife.backends.gl.hidden_window import on_lasting_thread
 from gpulife.errors import BackendError, TooLargeError
+from gpulife.host import gl_contexts
 from gpulife.host.memory import free_host_memory
 from gpulife.host.ranks import Rank
 
@@ -45,24 +45,24 @@ def current(rank: int = 0) -> Iterator[moderngl.Context]:
             "cpu back end in them."
         )
     with _lock:
-        context = _context = _context or _create(rank)
-        if _is_current:  # calls nest, and the garbage collector may close a universe in any of them
-            yield context
+        if _context and _is_current:  # calls nest, and garbage may be collected in any of them
+            yield _context
             return
-        error = _NO_ERROR
-        try:
-            _is_current = True
-            with context:
-                try:
-                    yield context
-                finally:
-                    unbind_target(context)
-                    context.gc()  # releases the programs that are no longer used
-                    error = context.error
-        except moderngl.Error as failure:
-            raise_if_failed(error if error == _OUT_OF_MEMORY else str(failure))
-        finally:
-            _is_current = False
+        with gl_contexts.set_aside():
+            context = _context = _context or _create(rank)
+            error = _NO_ERROR
+            try:
+                with context:
+                    try:
+                        _is_current = True
+                        yield context
+                    finally:
+                        _is_current = False
+                        unbind_target(context)
+                        context.gc()  # releases the programs that are no longer used
+                        error = context.error
+            except moderngl.Error as failure:
+                raise_if_failed(error if error == _OUT_OF_MEMORY else str(failure))
     raise_if_failed(error)
 
 
@@ -76,7 +76,7 @@ def raise_if_failed(error: str) -> None:
 def wait() -> None:
     """Waits until the device has drawn everything, while other threads run. moderngl would hold
     the GIL all that time, in `finish` and in any read, so this must come before a read too."""
-    _library().glFinish()
+    gl_contexts.library().glFinish()
 
 
 def unbind_target(context: moderngl.Context) -> None:
@@ -107,16 +107,6 @@ def _after_fork() -> None:
 
 if sys.platform != "win32":
     os.register_at_fork(after_in_child=_after_fork)
-
-
-@cache
-def _library() -> ctypes.CDLL:
-    """OpenGL itself, for the few calls that moderngl lacks. A call through it releases the GIL."""
-    if sys.platform == "win32":
-        return ctypes.WinDLL("opengl32")
-    if sys.platform == "darwin":
-        return ctypes.CDLL("/System/Library/Frameworks/OpenGL.framework/OpenGL")
-    return ctypes.CDLL("libGL.so.1")
 
 
 def _create(rank: int) -> moderngl.Context:
@@ -155,19 +145,8 @@ def _standalone(**settings: Any) -> moderngl.Context:
         context.extra = context.simple_framebuffer((1, 1))
         _ = context.info, context.extensions, context.error  # the first two are kept for later
     finally:
-        _make_none_current(context)
+        gl_contexts.release_current()  # a new context starts out current
     return context
-
-
-def _make_none_current(context: moderngl.Context) -> None:
-    """A new context starts out current. On macOS and Windows, glcontext's `__exit__` restores
-    what `__enter__` saved, which so far is uninitialised memory."""
-    if sys.platform == "darwin":
-        _library().CGLSetCurrentContext(None)
-    elif sys.platform == "win32":
-        _library().wglMakeCurrent(None, None)
-    else:
-        context.mglo.__exit__(None, None, None)
 
 
 def _is_hardware(context: moderngl.Context) -> bool:
@@ -189,5 +168,5 @@ def _free_memory(context: moderngl.Context, free_on_host: int) -> int:
 
 def _kibibytes(query: int) -> list[int]:
     answer = (ctypes.c_int * 4)()
-    _library().glGetIntegerv(query, answer)
+    gl_contexts.library().glGetIntegerv(query, answer)
     return list(answer)

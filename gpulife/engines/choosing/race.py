@@ -50,6 +50,7 @@ class Race:
         self._close_hashlife()
         self._elapsed = self._next_look = self._owed_to_hashlife = self._failed_copy_seconds = 0.0
         self._detector, self._tiles_generations = ChaosDetector(), 0
+        self._unshared_seconds = 0.0
         self._share = 1.0
         """HashLife's time for each second of the tiles'."""
 
@@ -67,6 +68,7 @@ class Race:
     def step(self, generations: int, stop: Stop) -> int:
         """One turn or so. It may return 0 before `stop`, to be called again."""
         if self.leader is self.tiles:
+            self._share_the_time()
             return self._follow(generations, stop) or self._step_tiles(generations, stop)
         if self._turn_seconds >= self._turn_length and self._lose_lead_to_probe(generations, stop):
             return self._step_tiles(generations, stop)
@@ -94,10 +96,16 @@ class Race:
         whole_step = seconds * min(generations // max(done, 1), _MOST_COUNTED)  # at this speed
         is_long = generations >= _SHORTEST_STEP and whole_step >= _QUICKEST_STEP
         if is_long and self._elapsed + whole_step >= _QUICKEST_RUN and not stop.now:
-            if self._elapsed >= self._next_look:
-                self._choose_share()
-            self._owed_to_hashlife += self._share * seconds
+            self._unshared_seconds = seconds
         return done
+
+    def _share_the_time(self) -> None:
+        """Of the tiles' last step. It waits for the next call, since it may fail, and a call that
+        fails cannot report the generations that it has done."""
+        seconds, self._unshared_seconds = self._unshared_seconds, 0.0
+        if seconds and self._elapsed >= self._next_look:
+            self._choose_share()
+        self._owed_to_hashlife += self._share * seconds
 
     def _choose_share(self) -> None:
         """Chaos must be found again and again, but one look that fails to find it holds for long.

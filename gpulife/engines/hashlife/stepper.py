@@ -71,8 +71,8 @@ class Stepper:
         """`attempt`, but with one generation at least unless it is interrupted."""
         # One generation of a large tree may outlast the caller's whole slice of time. The jump
         # then gets as long as that took, or it would never catch up.
-        deadline = max(stop.deadline, time.perf_counter() + self._single_generation_seconds)
-        cells, done = self.attempt(cells, generations, Stop(deadline, stop))
+        patient = stop.not_within(self._single_generation_seconds)
+        cells, done = self.attempt(cells, generations, patient)
         if done or stop.now or not generations:
             self._single_generation_seconds = 0.0
             return cells, done

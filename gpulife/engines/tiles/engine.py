@@ -24,6 +24,7 @@ from gpulife.cells.rect import Rect
 from gpulife.cells.soup import Soup
 from gpulife.cells.sparse import SparseCells
 from gpulife.engines.engine import Blend, Engine
+from gpulife.errors import BackendError
 from gpulife.host.memory import require_host_memory
 from gpulife.host.stopping import Stop, safe_point
 from gpulife.rules import Rule
@@ -41,6 +42,7 @@ class TilesEngine(Engine):
     def __init__(self, backend: Backend) -> None:
         self.backend, self.grid = backend, backend.grid
         self._population: NDArray[np.uint32] | None = None
+        self._fault = ""
         self._surveys = 0
         self._changed_at = np.zeros(backend.tiling.shape, np.int64)
         self._sheets: OrderedDict[tuple[int, int, int], tuple[int, Integers]] = OrderedDict()
@@ -57,13 +59,23 @@ class TilesEngine(Engine):
         self.backend.set_rule(rule)
 
     def step(self, generations: int, stop: Stop) -> int:
+        self._require_sound()
         self._forget()
-        return self.backend.step(generations, stop)
+        try:
+            return self.backend.step(generations, stop)
+        except Exception as error:
+            self._fault = str(error) or type(error).__name__
+            raise
+
+    def _require_sound(self) -> None:
+        if self._fault:
+            raise BackendError(f"the cells are lost, since a step failed midway: {self._fault}")
 
     def close(self) -> None:
         self.backend.close()
 
     def fingerprint(self) -> int:
+        self._require_sound()
         return int(self.backend.fingerprint_tiles().sum(dtype=np.uint64))
 
     def _forget(self) -> None:
@@ -72,6 +84,7 @@ class TilesEngine(Engine):
 
     def _tile_populations(self) -> NDArray[np.uint32]:
         if self._population is None:
+            self._require_sound()
             self._population, changed = self.backend.survey_tiles()
             self._surveys += 1
             self._changed_at[changed] = self._surveys
@@ -160,6 +173,7 @@ class TilesEngine(Engine):
             empty.write_band(area.moved(rect.x + dx, rect.y + dy), words)
 
     def dense_on_device(self, rect: Rect) -> Any:
+        self._require_sound()
         return self.backend.read_on_device(rect)
 
     def bounding_box(self) -> Rect | None:
@@ -227,6 +241,7 @@ class TilesEngine(Engine):
     def fill_with_soup(self, soup: Soup) -> None:
         self._forget()
         self.backend.fill_with_soup(soup)
+        self._fault = ""
 
     def fill_from_array(self, cells: Any) -> None:
         self._forget()
@@ -255,6 +270,7 @@ class TilesEngine(Engine):
         self._forget()
         self._sheets.clear()
         self.backend.clear()
+        self._fault = ""
 
 
 def _packed_parts(cells: Cells, grid: Rect) -> Iterator[tuple[Rect, Words]]:

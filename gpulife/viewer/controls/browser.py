@@ -7,7 +7,7 @@ from pathlib import Path
 from gpulife.errors import FileError
 from gpulife.viewer.controls.prompts import Prompts, Question
 
-PATTERN_FILES = (".rle", ".cells", ".txt", ".mc", ".lif", ".life", ".gz", ".zip", ".npz")
+PATTERN_FILES = (".rle", ".cells", ".txt", ".mc", ".lif", ".life", ".gz", ".zip", ".npz", ".npy")
 
 
 class Browser:

@@ -74,19 +74,20 @@ class Editor:
     def cut(self) -> None:
         rect = self.selection
 
-        def lift(world: World) -> str:
-            text = _as_text(world, rect)
-            world.edit(Wipe(rect))
-            return text
+        def put_and_wipe(text: str) -> None:
+            if self._put_selection(text):
+                self._simulation.ask(lambda world: world.edit(Wipe(rect)), doing="Cutting")
 
-        self._simulation.ask(lift, self._put_selection, "Cutting")
+        self._simulation.ask(lambda world: _as_text(world, rect), put_and_wipe, "Cutting")
 
-    def _put_selection(self, text: str) -> None:
-        self.put(text, "The selection is on the clipboard, as RLE.")
+    def _put_selection(self, text: str) -> bool:
+        return self.put(text, "The selection is on the clipboard, as RLE.")
 
-    def put(self, text: str, notice: str) -> None:
-        self._clipboard.text = text
-        self._prompts.tell(notice)
+    def put(self, text: str, notice: str) -> bool:
+        """Says whether the clipboard took it."""
+        if is_taken := self._explorer.attempt(partial(setattr, self._clipboard, "text", text)):
+            self._prompts.tell(notice)
+        return is_taken
 
     def paste(self) -> None:
         """It waits its turn, since a copy may still be on its way to the clipboard."""

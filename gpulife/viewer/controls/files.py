@@ -5,14 +5,18 @@ from functools import partial
 from pathlib import Path
 
 from gpulife.cells.rect import Rect
-from gpulife.formats import writing
+from gpulife.host.files import with_generation
+from gpulife.patterns import overwriting
 from gpulife.viewer.controls.browser import Browser
 from gpulife.viewer.controls.explorer import Explorer
 from gpulife.viewer.controls.prompts import Question
 from gpulife.viewer.controls.recent_files import RecentFiles
 from gpulife.viewer.shared import wording
 from gpulife.viewer.simulation import selections
+from gpulife.viewer.simulation.work import can_be_written
 from gpulife.viewer.simulation.world import World
+
+Saver = Callable[[World, Path], None]
 
 _MANY_CELLS = 10**7
 _LONG_RUN = 60  # seconds of stepping
@@ -28,6 +32,8 @@ class Files:
         self._simulation, self._prompts = explorer.simulation, explorer.prompts
         self.recent = RecentFiles(settings)
         self.browser: Browser | None = None
+        self.is_about_to_ask = False
+        """Keys must wait meanwhile, or a name that is typed ahead would be taken for shortcuts."""
         self.screenshot_path: Path | None = None
         """Where the window is to save its next frame."""
         self._folder: Path | None = None
@@ -50,14 +56,24 @@ class Files:
     def choose_to_open(self) -> None:
         self._browse("Open", self.open, "")
 
-    def choose_to_save(self, then: Callable[[], None] = _nothing) -> None:
-        status = self._explorer.status
-        name = "universe.rle"
-        if status.path and _can_be_written(status.path):
-            name = status.path.name
-        elif status.population > _MANY_CELLS:
-            name = "universe.npz" if status.grid else "universe.mc"
-        self._browse("Save the universe", partial(self.save, then=then), name)
+    def choose_to_save(self, *, only_if_unsafe: bool = False) -> None:
+        """It pauses, since the generation decides the name."""
+
+        def look(world: World) -> tuple[Path | None, str]:
+            generation = world.universe.generation
+            is_safe = only_if_unsafe and world.work.can_replace_its_file(generation)
+            return (world.work.path, "") if is_safe else (None, _suggested_name(world, generation))
+
+        def act(found: tuple[Path | None, str]) -> None:
+            self.is_about_to_ask, (own_file, name) = False, found
+            if own_file:
+                self.save(own_file)
+            else:
+                self._browse("Save the universe", self.save, name)
+
+        self._explorer.playback.halt()
+        self.is_about_to_ask = True
+        self._simulation.ask(look, act, otherwise=partial(setattr, self, "is_about_to_ask", False))
 
     def choose_to_save_selection(self, rect: Rect) -> None:
         self._browse("Save the selection", partial(self.save_selection, rect), "selection.rle")
@@ -91,53 +107,84 @@ class Files:
             if was_on_a_torus and self._explorer.status.grid is None:
                 self._prompts.add(f"{path.name} is on the infinite plane.")
 
-        was_on_a_torus = self._explorer.status.grid is not None
+        def ask(objection: Question | None) -> None:
+            if objection:
+                anyway = partial(self._explorer.halt_for, load, doing, show)
+                self._ask(objection, "Open anyway", anyway)
+            else:
+                self._explorer.replace(load, doing, show)
+
+        was_on_a_torus, doing = self._explorer.status.grid is not None, f"Opening {path.name}"
         self._prompts.notice = None
-        self._explorer.replace(load, f"Opening {path.name}", show)
+        self._simulation.ask(partial(self._objection, partial(self.open, path)), ask)
 
-    def save_again(self, then: Callable[[], None] = _nothing) -> None:
-        """To the universe's own file, if it has one in a format that can be written."""
-        path = self._explorer.status.path
-        if path and _can_be_written(path):
-            self.save(path, then)
-        else:
-            self.choose_to_save(then)
+    def save_again(self) -> None:
+        """To the universe's own file, unless that would lose something that the file holds."""
+        self.choose_to_save(only_if_unsafe=True)
 
-    def save(self, path: Path, then: Callable[[], None] = _nothing) -> None:
-        def finish() -> None:
+    def save(
+        self, path: Path, how: Saver = World.save, then: Callable[[], None] = _nothing
+    ) -> None:
+        def finish(_: None) -> None:
             self._remember(path)
             then()
 
-        self._write(path, lambda world: world.save(path), finish)
+        self._simulation.ask(
+            partial(self._write, path=path, how=how), finish, f"Saving {path.name}"
+        )
 
     def save_selection(self, rect: Rect, path: Path) -> None:
-        self._write(path, lambda world: selections.lifted(world.universe, rect).pattern.save(path))
+        def write(world: World, path: Path) -> None:
+            selections.lifted(world.universe, rect).pattern.save(path)
 
-    def _write(
-        self, path: Path, write: Callable[[World], None], then: Callable[[], None] = _nothing
-    ) -> None:
-        def task(world: World) -> None:
-            with self._explorer.warnings_shown():
-                write(world)
-                self._simulation.replies.append(partial(self._prompts.tell, f"Saved {path}"))
+        self._simulation.ask(
+            partial(self._write, path=path, how=write), doing=f"Saving {path.name}"
+        )
 
-        self._simulation.ask(task, lambda _: then(), f"Saving {path.name}")
+    def _write(self, world: World, path: Path, how: Saver) -> None:
+        overwriting.require_no_checkpoint(path)
+        with self._explorer.warnings_shown():
+            how(world, path)
+            self._simulation.replies.append(partial(self._prompts.tell, f"Saved {path}"))
 
-    # Quitting
+    # Asking before anything is lost
 
     def quit(self) -> None:
-        """Asks first about anything that would be lost."""
-        # If the universe cannot even be asked, as when its device has failed, it closes anyway.
-        self._simulation.ask(self._objection, self._ask_or_close, "Closing", otherwise=self._close)
+        def objection(world: World) -> Question | None:
+            return self._objection(self.quit, world) or self._objection_to_set_aside(world)
 
-    def _objection(self, world: World) -> Question | None:
-        save = {"Save first": partial(self.save_again, self._quit_after_saving)}
+        def ask(objection: Question | None) -> None:
+            if objection:
+                self._ask(objection, "Close anyway", self._close)
+            else:
+                self._close()
+
+        def give_up() -> None:
+            self._simulation.has_failed = True
+            self._close()
+
+        # If the universe cannot even be asked, as when its device has failed, it closes anyway.
+        self._simulation.ask(objection, ask, "Closing", otherwise=give_up)
+
+    def _objection(self, try_again: Callable[[], None], world: World) -> Question | None:
+        """To giving up the universe in the window."""
+        how: Saver
         if world.has_unsaved_drawing:
-            return Question("What you have drawn is not saved.", save)
-        if world.run.seconds > _LONG_RUN and not world.is_saved:
+            text, generation = "What you have drawn is not saved.", world.timeline.drawn_at
+            how = World.save_drawing
+        elif world.run.seconds > _LONG_RUN and not world.is_saved:
             took = wording.duration(world.run.seconds)
-            return Question(f"This run has taken {took} to compute, and is not saved.", save)
-        return self._objection_to_set_aside(world)
+            text = f"This run has taken {took} to compute, and is not saved."
+            generation, how = world.universe.generation, World.save
+            self._explorer.playback.halt()  # or else it would be unsaved again at once
+        else:
+            return None
+        save = partial(self.save, how=how, then=try_again)
+        text += f" Save first writes generation {wording.number(generation)} to "
+        if (path := world.work.path) and world.work.can_replace_its_file(generation):
+            return Question(f"{text}{path.name}.", {"Save first": partial(save, path)})
+        browse = partial(self._browse, "Save first", save, _suggested_name(world, generation))
+        return Question(f"{text}a file that you name.", {"Save first": browse})
 
     def _objection_to_set_aside(self, world: World) -> Question | None:
         if not world.set_aside:
@@ -147,19 +194,20 @@ class Files:
         text = "Something that you drew earlier, and then replaced, was never saved."
         return Question(text, {"Bring it back": bring_back})
 
-    def _quit_after_saving(self) -> None:
-        self._simulation.ask(self._objection_to_set_aside, self._ask_or_close)
-
-    def _ask_or_close(self, objection: Question | None) -> None:
-        if objection:
-            answers = {**objection.answers, "Close anyway": self._close}
-            self._prompts.question = objection._replace(answers=answers)
-        else:
-            self._close()
+    def _ask(self, objection: Question, label: str, go_ahead: Callable[[], None]) -> None:
+        self._prompts.question = objection._replace(answers={**objection.answers, label: go_ahead})
 
     def _close(self) -> None:
         self._explorer.closing = True
 
 
-def _can_be_written(path: Path) -> bool:
-    return path.suffix.lower() == ".npz" or writing.writer_for(path) is not None
+def _suggested_name(world: World, generation: int) -> str:
+    path = world.work.path
+    if path and world.work.can_replace_its_file(generation):
+        return path.name
+    if path:
+        writable = path if can_be_written(path) else path.with_suffix(".rle")
+        return with_generation(writable, generation).name
+    if world.universe.population > _MANY_CELLS:
+        return "universe.npz" if world.grid else "universe.mc"
+    return "universe.rle"

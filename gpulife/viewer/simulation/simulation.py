@@ -9,6 +9,7 @@ It works in rounds, each a few hundredths of a second long:
 The window never waits for it. It draws whatever was last published, moved to where the camera is.
 """
 
+import sys
 import threading
 import time
 from collections import deque
@@ -27,7 +28,7 @@ from gpulife.viewer.shared.pursuit import Pursuit
 from gpulife.viewer.shared.raster import Raster, Request
 from gpulife.viewer.shared.region import grid_of
 from gpulife.viewer.shared.status import Status
-from gpulife.viewer.simulation import rasterizing
+from gpulife.viewer.simulation import drawings, rasterizing
 from gpulife.viewer.simulation.ages import Ages
 from gpulife.viewer.simulation.naming import Namer
 from gpulife.viewer.simulation.observer import Observer
@@ -43,7 +44,7 @@ _STEPPING_PER_RASTER = 9  # times what it costs to make and show, when stepping 
 
 class _Job(NamedTuple):
     task: Callable[[World], Any]
-    then: Callable[[Any], None] | None
+    then: Callable[[Any], object] | None
     doing: str
     otherwise: Callable[[], None] | None
 
@@ -68,12 +69,14 @@ class Simulation:
         self.raster: Raster | None = None
         self.overview: Raster | None = None
         self.namer = Namer(self.send)
-        self.replies: deque[Callable[[], None] | GpulifeError] = deque()
+        self.replies: deque[Callable[[], object] | GpulifeError] = deque()
         """The errors of jobs, and what the window's thread is to do with their results."""
         self.doing = ""
         """What the job in hand is, if it may take a while."""
         self.stepping_since: float | None = None
         # Written by the window's thread:
+        self.has_failed = False
+        """The window is closing without having asked, so unsaved drawings go to new files."""
         self.frame_cost = 0.0
         """The seconds of processor time that drawing a frame takes from stepping."""
         self.announce: Callable[[], None] = lambda: None
@@ -103,7 +106,7 @@ class Simulation:
     def ask(
         self,
         task: Callable[[World], Result],
-        then: Callable[[Result], None] | None = None,
+        then: Callable[[Result], object] | None = None,
         doing: str = "",
         otherwise: Callable[[], None] | None = None,
     ) -> None:
@@ -150,6 +153,9 @@ class Simulation:
         thread.start()
         try:
             yield
+        except BaseException:
+            self.has_failed = True
+            raise
         finally:
             ending.set()
             self.nudge()
@@ -158,6 +164,9 @@ class Simulation:
             self._cancel_errands()  # its last round may have sent one
             for errand in self._errands:
                 errand.join()
+            if self.has_failed and "world" in vars(self):
+                for path in filter(None, map(drawings.rescue, self.world.unsaved_drawings)):
+                    sys.stderr.write(f"What you had drawn is saved as {path}.\n")
 
     def _cancel_errands(self) -> None:
         for errand in self._errands.copy():

@@ -53,10 +53,17 @@ class Timeline:
     def drawing(self) -> object:
         """Stands for all that has been drawn, so that two timelines can be compared: it is the
         last change to the cells, or None."""
-        changes = (event.change for event in reversed(self.events))
-        return next(
-            (each for each in changes if not isinstance(each, SetRule)), self.earlier_drawing
-        )
+        return self._last_edit.change if self._last_edit else self.earlier_drawing
+
+    @property
+    def drawn_at(self) -> int:
+        """The generation of that change."""
+        return (self._last_edit or self.start).generation
+
+    @property
+    def _last_edit(self) -> Event | None:
+        edits = (each for each in reversed(self.events) if not isinstance(each.change, SetRule))
+        return next(edits, None)
 
     @property
     def beginning(self) -> Checkpoint:

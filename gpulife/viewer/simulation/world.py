@@ -10,7 +10,7 @@ from gpulife.rules import Rule
 from gpulife.universes import internals
 from gpulife.universes.space import Space
 from gpulife.viewer.shared.region import Cell, Grid, grid_of, require_to_fit
-from gpulife.viewer.simulation import edits, spaces
+from gpulife.viewer.simulation import drawings, edits, spaces
 from gpulife.viewer.simulation.edits import Edit, Erase, Stamp, most_bytes, restoring
 from gpulife.viewer.simulation.history import MOST_BYTES, History, Moment
 from gpulife.viewer.simulation.recipe import Recipe, is_light
@@ -177,6 +177,25 @@ class World:
     def save(self, path: Path) -> None:
         self.universe.save(path)
         self._note_file(path)
+
+    def save_drawing(self, path: Path) -> None:
+        """As it was when it was made."""
+        generation = self.timeline.drawn_at
+        if generation == self.universe.generation:
+            self.universe.save(path)
+        else:
+            drawings.save(self._drawing(), path, self._settings)
+        self.work.matches(path.absolute(), self.timeline, generation)
+
+    @property
+    def unsaved_drawings(self) -> list[Moment]:
+        """It does not read the universe, which may have failed."""
+        is_unsaved = self.work.has_unsaved_drawing(self.timeline)
+        return [*self.set_aside, *[self._drawing()] * is_unsaved]
+
+    def _drawing(self) -> Moment:
+        generation = self.timeline.drawn_at
+        return Moment(self.work, self.timeline, generation, self.run.checkpoint_before(generation))
 
     def close(self) -> None:
         if self.universe is not self._borrowed:

@@ -3,8 +3,8 @@
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -12,6 +12,7 @@ import moderngl
 
 from gpulife.cells.rect import Rect
 from gpulife.errors import GpulifeError
+from gpulife.host import gl_contexts
 
 glfw: Any = import_module("glfw")  # untyped, since its stubs disagree with its functions
 
@@ -87,6 +88,17 @@ class Display:
     @text.setter
     def text(self, text: str) -> None:
         glfw.set_clipboard_string(None, text)
+        if self.text != text:
+            raise GpulifeError("the system did not let gpulife write to the clipboard.")
+
+    def on_drop(self, take: Callable[[list[str]], None]) -> None:
+        """pyGLFW's own callback would fail on a name that is not UTF-8."""
+
+        def decode(_window: object, count: int, names: Any) -> None:
+            take([os.fsdecode(name) for name in names[:count]])
+
+        self._drop_callback = glfw._GLFWdropfun(decode)  # it must outlive this call
+        glfw._glfw.glfwSetDropCallback(self.handle, self._drop_callback)
 
     def set_title(self, title: str) -> None:
         if title != self._title:
@@ -108,16 +120,21 @@ class Display:
 
 @contextmanager
 def open_display() -> Iterator[Display]:
-    """The window starts hidden."""
+    """The window starts hidden. A program that uses GLFW itself keeps its windows."""
     errors: list[str] = []
-    previous = glfw.set_error_callback(
-        lambda _, text: errors.__setitem__(slice(None), [text.decode("utf-8", "replace")])
-    )
-    started = False
-    try:
-        _require_wayland_to_start()
-        if not (started := glfw.init()):
-            raise GpulifeError(f"{_no_display(errors)} `gpulife run` needs no window.")
+    with gl_contexts.set_aside(), ExitStack() as afterwards:
+        previous = glfw.set_error_callback(
+            lambda _, text: errors.__setitem__(slice(None), [text.decode("utf-8", "replace")])
+        )
+        afterwards.callback(glfw.set_error_callback, previous)
+        if glfw.get_timer_frequency():  # it is 0 until GLFW has been started
+            afterwards.callback(glfw.make_context_current, glfw.get_current_context())
+            afterwards.callback(glfw.default_window_hints)
+        else:
+            _require_wayland_to_start()
+            if not glfw.init():
+                raise GpulifeError(f"{_no_display(errors)} `gpulife run` needs no window.")
+            afterwards.callback(glfw.terminate)
         handle = _create_window()
         if not handle:
             raise GpulifeError(
@@ -125,12 +142,9 @@ def open_display() -> Iterator[Display]:
                 "driver; on Debian and Ubuntu: apt install libgl1 libglx-mesa0 libgl1-mesa-dri. "
                 "`gpulife run` needs no window."
             )
+        afterwards.callback(glfw.destroy_window, handle)
+        afterwards.callback(glfw.poll_events)  # Wayland crashes on those that a swap has left
         yield Display(handle)
-    finally:
-        if started:
-            glfw.poll_events()  # on Wayland, `terminate` crashes on those that a swap has left
-        glfw.terminate()
-        glfw.set_error_callback(previous)
 
 
 def _on_wayland() -> bool:
@@ -176,6 +190,7 @@ def _create_window() -> Any:
         glfw.SCALE_TO_MONITOR: True,
         glfw.VISIBLE: False,
     }
+    glfw.default_window_hints()
     for hint, value in hints.items():
         glfw.window_hint(hint, value)
     handle = glfw.create_window(*SIZE, _TITLE, None, None)

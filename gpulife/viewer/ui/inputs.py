@@ -48,7 +48,6 @@ class Inputs:
             glfw.set_mouse_button_callback: self._button,
             glfw.set_scroll_callback: self._scroll,
             glfw.set_char_callback: self._character,
-            glfw.set_drop_callback: self.drop,
             glfw.set_window_focus_callback: self._focus,
             glfw.set_window_close_callback: self._close,
             glfw.set_window_refresh_callback: lambda: None,
@@ -56,6 +55,7 @@ class Inputs:
         }
         for register, handler in callbacks.items():
             register(display.handle, partial(self._enqueue, handler))
+        display.on_drop(partial(self._enqueue, self.drop, display.handle))
         glfw.set_key_callback(display.handle, self._enqueue_key)
 
     @property
@@ -76,11 +76,13 @@ class Inputs:
         if self._copied:
             self._copied = False
             if text := imgui.get_clipboard_text():
-                self._display.text = text
+                self._explorer.attempt(partial(setattr, self._display, "text", text))
         for key in self._arrows:
             self._nudge(key, _PAN_A_SECOND * seconds)
         self._frames_to_wait = max(0, self._frames_to_wait - 1)
-        while self._events and not self._frames_to_wait:
+        if self._commands.files.is_about_to_ask:
+            self._frames_to_wait = _FRAMES_TO_FOCUS + 1
+        while self._events and not (self._frames_to_wait or self._commands.files.is_about_to_ask):
             self._events.popleft()()
         self._explorer.simulation.nudge()
 

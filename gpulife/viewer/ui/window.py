@@ -36,7 +36,6 @@ _LONG_STEP = 1.0
 
 
 def show(explorer: Explorer) -> None:
-    # The gl back end must never be called on a thread where the window's context is current.
     with open_display() as display, imgui_context():
         Window(display, explorer).run()
 
