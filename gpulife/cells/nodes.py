@@ -10,6 +10,7 @@ Row 0 of every level is the empty node, and no other row is empty. The root is t
 top level. A node may have many parents, so a few rows can hold more cells than could be listed.
 """
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -25,6 +26,10 @@ Leaves = NDArray[np.uint32]
 
 WEST, EAST, NORTH, SOUTH = [0, 2], [1, 3], [0, 1], [2, 3]
 """The quarters in each half of a node."""
+
+_WEIGHTS = np.frombuffer(hashlib.shake_128().digest(8 * LEAF), "<u8")  # as good as random
+ROWS_AT_A_TIME = 1 << 14
+"""So that the copies that NumPy makes along the way stay small."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,24 +131,39 @@ def merged(leaves: Leaves, branches: Sequence[NDArray[Any]]) -> Nodes:
         used[level][branches[level][used[level + 1]]] = True
     new_rows = np.zeros(0, np.int64)
     for level, table in enumerate(tables):
-        kept = table[used[level]]
-        tables[level], rows = distinct(new_rows[kept] if level else kept)
+        used[level][0] = True
+        kept = table if used[level].all() else table[used[level]]
+        tables[level], rows = _distinct_from_zeros(new_rows[kept] if level else kept)
         new_rows = np.zeros(len(table), np.int64)
         new_rows[used[level]] = rows
     return Nodes(tables[0], tuple(tables[1:]))
 
 
 def distinct(table: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
-    """The different rows, sorted and starting with one of zeros, and where each row went."""
-    table = np.concatenate([np.zeros((1, table.shape[1]), table.dtype), table])
-    base = int(table.max()) + 1
-    if base ** table.shape[1] < 1 << 63:  # numbers sort several times faster than bytes do
-        keys = table @ base ** np.arange(table.shape[1] - 1, -1, -1)
-    else:
-        in_order = table.astype(table.dtype.newbyteorder(">"), order="C")
-        keys = in_order.view(f"V{in_order[0].nbytes}").ravel()
-    _, firsts, rows = np.unique(keys, return_index=True, return_inverse=True)
-    return table[firsts], rows[1:]
+    """The different rows, starting with one of zeros, and where each row went. Their order depends
+    only on which rows there are."""
+    different, rows = _distinct_from_zeros(np.insert(table, 0, 0, axis=0))
+    return different, rows[1:]
+
+
+def _distinct_from_zeros(table: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
+    """Rows are sorted by a hash, since numbers sort many times faster than rows do."""
+    keys = np.einsum(
+        "ij,j->i", table, _WEIGHTS[: table.shape[1]], dtype=np.uint64, casting="unsafe"
+    )
+    if (keys[1:] > keys[:-1]).all():
+        return table, np.arange(len(table))
+    order = np.argsort(keys)
+    is_new = np.append(True, np.diff(keys[order]) != 0)
+    repeats = np.flatnonzero(~is_new)
+    for start in range(0, len(repeats), ROWS_AT_A_TIME):
+        some = repeats[start : start + ROWS_AT_A_TIME]
+        if (table[order[some]] != table[order[some - 1]]).any():  # two rows share a hash
+            different, rows = np.unique(table, axis=0, return_inverse=True)
+            return different, rows.ravel()
+    rows = np.empty(len(table), np.int64)
+    rows[order] = np.cumsum(is_new) - 1
+    return table.take(order[is_new], axis=0), rows
 
 
 def depth_for(side: int) -> int:

@@ -36,6 +36,7 @@ from gpulife.host.memory import require_host_memory
 
 _BYTES_TO_LIST_A_WORD = 100  # at the peak, while they are sorted
 _CELLS_AT_A_TIME = 1 << 20
+_WORDS_AT_A_TIME = 1 << 18  # each may need two leaves of its own, which take 32 times its size
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,14 +57,18 @@ class Quadtree(Nodes):
             return cells.moved(dx, dy)
         # Sparse cells move as far as they can first, so that the tree's cuts fall on round numbers.
         near_x, near_y = ((by + (1 << 52)) % (1 << 53) - (1 << 52) for by in (dx, dy))
-        return cls.from_sparse(cells.moved(near_x, near_y)).moved(dx - near_x, dy - near_y)
+        starts = range(0, len(cells.words), _WORDS_AT_A_TIME)
+        parts = (cells[start : start + _WORDS_AT_A_TIME].moved(near_x, near_y) for start in starts)
+        tree = cls.union(map(cls.from_sparse, parts))
+        return tree.moved(dx - near_x, dy - near_y)
 
     @classmethod
     def from_sparse(cls, cells: SparseCells) -> "Quadtree":
         halves = np.ascontiguousarray(cells.words).view(np.uint32)
         live = np.flatnonzero(halves)
         columns, rows = 2 * cells.columns[live >> 1] + (live & 1), cells.rows[live >> 1]
-        return cls._from_leaves(*gathered(columns, rows // LEAF, rows % LEAF, halves[live], LEAF))
+        xs, ys, leaves = gathered(columns, rows // LEAF, rows % LEAF, halves[live], LEAF)
+        return cls._from_leaves(xs, ys, np.insert(leaves, 0, 0, axis=0))
 
     @classmethod
     def from_packed(cls, words: Words, x: int = 0, y: int = 0) -> "Quadtree":
@@ -73,29 +78,30 @@ class Quadtree(Nodes):
     def from_parts(cls, parts: Iterable[tuple[Words, int, int]]) -> "Quadtree":
         """From packed rows, each with its top-left, whose x is a multiple of 32. No two parts may
         touch the same leaf. It is much faster than the union of their trees."""
-        found = [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros((0, LEAF), np.uint32))]
+        found = [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros((1, LEAF), np.uint32))]
         for words, x, y in parts:
             rows = np.pad(words, ((y % LEAF, -(y + len(words)) % LEAF), (0, 0)))
             halves = np.ascontiguousarray(rows).view(np.uint32)
             squares = halves.reshape(len(rows) // LEAF, LEAF, halves.shape[1])
             ys, xs = np.nonzero(np.bitwise_or.reduce(squares, axis=1))
             found.append((xs + x // LEAF, ys + y // LEAF, squares[ys, :, xs]))
-        return cls._from_leaves(*map(np.concatenate, zip(*found, strict=True)))
+        xs, ys, leaves = map(np.concatenate, zip(*found, strict=True))
+        del found
+        return cls._from_leaves(xs, ys, leaves)
 
     @classmethod
     def _from_leaves(cls, xs: Integers, ys: Integers, leaves: Leaves) -> "Quadtree":
-        """From leaves whose top-lefts are at (32 * xs, 32 * ys)."""
-        if not len(leaves):
+        """From leaves whose top-lefts are at (32 * xs, 32 * ys), after an empty one."""
+        if not len(xs):
             return EMPTY_TREE
         reach = max(-int(min(xs.min(), ys.min())), int(max(xs.max(), ys.max())) + 1)
         depth = depth_for(2 * LEAF * reach)
         half = 1 << (depth - 1)
-        xs, ys, tables = xs + half, ys + half, [leaves]
+        xs, ys, branches = xs + half, ys + half, []
         for _ in range(depth):
             quarters, rows = 2 * (ys & 1) + (xs & 1), np.arange(1, len(xs) + 1)
             xs, ys, table = gathered(xs >> 1, ys >> 1, quarters, rows, 4)
-            tables.append(table)
-        leaves, *branches = (np.insert(table, 0, 0, axis=0) for table in tables)
+            branches.append(np.insert(table, 0, 0, axis=0))
         return cls.at(merged(leaves, branches), -LEAF * half, -LEAF * half)
 
     @classmethod
@@ -127,7 +133,10 @@ class Quadtree(Nodes):
         return self.extent().moved(self.x, self.y) if self.root else Rect(0, 0, 0, 0)
 
     def moved(self, dx: int, dy: int) -> "Quadtree":
-        return self.at(self, self.x + int(dx), self.y + int(dy))
+        tree = self.at(self, self.x + int(dx), self.y + int(dy))
+        if "population" in vars(self):  # counting again would read every leaf
+            vars(tree)["population"] = self.population
+        return tree
 
     def at_origin(self) -> "Quadtree":
         return self.moved(-self.box.x, -self.box.y)
@@ -252,6 +261,8 @@ class Quadtree(Nodes):
 
     def _around_bands(self, width: int, height: int) -> "Quadtree":
         """Re-cut so that the root's top-left is a band's."""
+        if self.x % width == self.y % height == 0 and self.side >= width:
+            return self
         x, y = self.box.x // width * width, self.box.y // height * height
         return self.recut(x, y, depth_for(max(self.box.right - x, self.box.bottom - y, width)))
 
@@ -273,10 +284,16 @@ class Quadtree(Nodes):
 
     def _drawn(self, nodes: Any, level: int, rect: Rect) -> Words:
         """Nodes that stand side by side, as packed rows. They are empty beyond the rect's size."""
-        words = blank(rect._replace(height=ceil_div(rect.height, LEAF) * LEAF))
-        squares = words.view(np.uint32).reshape(len(words) // LEAF, LEAF, 2 * words.shape[1])
-        xs, ys, leaves = placed(nodes, self.branches[:level])
-        squares[ys, :, xs] = self.leaves[leaves]
+        rows = np.array([nodes])
+        for below in reversed(range(level)):
+            quarters = self.branches[below].take(rows, axis=0).reshape(*rows.shape, 2, 2)
+            rows = quarters.swapaxes(1, 2).reshape(2 * rows.shape[0], 2 * rows.shape[1])
+            rows = rows[
+                : ceil_div(rect.height, LEAF << below), : ceil_div(rect.width, LEAF << below)
+            ]
+        words = blank(rect._replace(height=len(rows) * LEAF))
+        squares = words.view(np.uint32).reshape(len(rows), LEAF, 2 * words.shape[1])
+        squares[..., : rows.shape[1]] = self.leaves.take(rows, axis=0).swapaxes(1, 2)
         return words[: rect.height]
 
     def counts(self, blocks: Rect, block: int) -> NDArray[Any]:

@@ -5,7 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from gpulife.cells.nodes import EAST, LEAF, NORTH, SOUTH, WEST, Leaves, Nodes, distinct, merged
+from gpulife.cells.nodes import (
+    EAST,
+    LEAF,
+    NORTH,
+    ROWS_AT_A_TIME,
+    SOUTH,
+    WEST,
+    Leaves,
+    Nodes,
+    distinct,
+    merged,
+)
 from gpulife.cells.packed import Integers
 from gpulife.errors import TooLargeError
 
@@ -44,12 +55,17 @@ def window(nodes: Nodes, x: int, y: int, depth: int) -> Nodes:
     for level in range(nodes.depth, depth, -1):
         top = quarters(top, level)[:, 0]
     squares, branches = _descend(top, depth, quarters, nodes.node_count)
-    west, east = (
-        np.hstack([nodes.leaves[upper, y % LEAF :], nodes.leaves[lower, : y % LEAF]])
-        for upper, lower in (squares.T[WEST], squares.T[EAST])
-    )
-    shift = np.uint32(x % LEAF)
-    return merged(west >> shift | east << (np.uint32(LEAF) - shift), branches)  # by 32 gives 0
+    if branches and x % LEAF == y % LEAF == 0:  # the leaves stay as they are
+        return merged(nodes.leaves, [squares[branches[0], 0], *branches[1:]])
+    leaves, shift = np.empty((len(squares), LEAF), np.uint32), np.uint32(x % LEAF)
+    for start in range(0, len(squares), ROWS_AT_A_TIME):
+        some = slice(start, start + ROWS_AT_A_TIME)
+        west, east = (
+            np.hstack([nodes.leaves[upper, y % LEAF :], nodes.leaves[lower, : y % LEAF]])
+            for upper, lower in (squares[some].T[WEST], squares[some].T[EAST])
+        )
+        leaves[some] = west >> shift | east << (np.uint32(LEAF) - shift)  # by 32 gives 0
+    return merged(leaves, branches)
 
 
 def overlaid(one: Nodes, other: Nodes) -> Nodes:

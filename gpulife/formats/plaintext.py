@@ -13,6 +13,7 @@ from gpulife.formats.document import MOST_TEXT, Document, one_line, require_writ
 from gpulife.formats.source import GENERATION, NUMBER, Source, plain_spaces
 from gpulife.rules import LIFE
 
+_CHARACTERS_AT_A_TIME = 1 << 20
 _ROW_OF_HASHES = re.compile(r"#[#.\s]*")
 _NOT_DRAWN = re.compile(rf"[^.\s{drawing.LIVE}]")
 _NOT_DRAWN_IN_HASHES = re.compile(r"[^.\s#]")
@@ -152,18 +153,23 @@ def write(document: Document) -> Iterator[str]:
     for line in document.comment_lines():
         yield f"! {line}".rstrip() + "\n"
     x = y = 0  # where the text has got to
-    for part in document.listed_parts():
-        for start, stop in pairwise([*group_starts(part.rows), len(part.rows)]):
-            row = part[start:stop]
-            if row.box.y > y:
-                yield ("\n" if x else ".\n") + ".\n" * (row.box.y - y - 1)
-                x, y = 0, row.box.y
-            drawn = np.full(row.box.right - x, ord("."), np.uint8)
-            for xs, _ in row.points():
-                drawn[xs - x] = ord("O")
+    for xs, ys in (points for part in document.listed_parts() for points in part.points()):
+        for start, stop in pairwise([*group_starts(ys, xs // _CHARACTERS_AT_A_TIME), len(xs)]):
+            if ys[start] > y:
+                yield "\n" if x else ".\n"
+                yield from _repeated(".\n", int(ys[start]) - y - 1)
+                x, y = 0, int(ys[start])
+            yield from _repeated(".", int(xs[start]) - x)
+            drawn = np.full(xs[stop - 1] - xs[start] + 1, ord("."), np.uint8)
+            drawn[xs[start:stop] - xs[start]] = ord("O")
             yield drawn.tobytes().decode()
-            x = row.box.right
+            x = int(xs[stop - 1]) + 1
     yield "\n" if x else ".\n"
+
+
+def _repeated(text: str, count: int) -> Iterator[str]:
+    for done in range(0, count, _CHARACTERS_AT_A_TIME):
+        yield text * min(count - done, _CHARACTERS_AT_A_TIME)
 
 
 def is_too_long(document: Document) -> bool:

@@ -15,8 +15,10 @@ from gpulife.formats import apgcode, arrays, drawing, foreign, life, macrocell, 
 from gpulife.formats.document import MOST_TEXT, Document
 from gpulife.formats.source import Source
 from gpulife.host.files import PathLike, reporting
+from gpulife.host.memory import require_host_memory
 
 _BLOCK = 1 << 24
+_BYTES_A_CHARACTER = 2  # at the least: as bytes, and as text
 _IN_AN_ARCHIVE = re.compile(r"(?i)(?!__MACOSX/).*\.(rle|mc|cells|lif|life|mcl)")
 _START = re.compile(r"((?:\s*+[#!].*+)*+)\s*+(.*)")  # the first comments, and the line after them
 _LIFE_COMMENT = re.compile(r"(?im)^[^\S\n]*+#(?:life 1\.0[56]|P [-\d])")
@@ -94,14 +96,19 @@ def _unzipped(data: bytes, name: str) -> tuple[bytes, str]:
 def _require_short_enough(size: int, name: str) -> None:
     if size > MOST_TEXT:
         raise TooLargeError(f"{name} holds more than {in_bytes(MOST_TEXT)} of text, the limit.")
+    require_host_memory(_BYTES_A_CHARACTER * size, f"reading {name}", "")
 
 
 def _blocks(file: IO[bytes] | gzip.GzipFile, name: str) -> Iterator[bytes]:
-    size = 0
+    size, has_blank_block = 0, False
     while block := file.read(_BLOCK):
         size += len(block)
         _require_short_enough(size, name)
-        yield block
+        has_blank_block |= len(block) == _BLOCK and block.isspace()
+        if not has_blank_block:
+            yield block
+    if has_blank_block:
+        raise TooLargeError(f"{name} holds {in_bytes(_BLOCK)} of blank space in a row, the limit.")
 
 
 def read_text(text: str, name: str) -> Document:

@@ -10,6 +10,7 @@ import weakref
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -33,7 +34,11 @@ _FORMAT = "gpulife snapshot"
 _BAND_NAME = re.compile(r"band_(\d{1,18})_(\d{1,18})\.npy")
 _LONGEST_HEADER = 1 << 20
 _INCOMPRESSIBLE = 0.15  # from this density on, deflating takes far longer than it saves
+_ROWS_SAMPLED = 4096
 _DEEPEST_TREE = 512
+_BANDS_A_TREE = (
+    64  # joining trees is slow, but a regular pattern's tree is far smaller than its bands
+)
 _MOST_INFLATION = 256  # leaves differ from each other, so deflating leaves over a byte of each
 
 
@@ -80,15 +85,16 @@ def write(path: PathLike, header: Header, bands: Iterable[tuple[Rect, Words]]) -
 def write_tree(path: PathLike, header: Header, tree: Quadtree) -> None:
     """The plane, as version 2. The header's width and height are None."""
     require_within_reach(tree.box)
-    nodes = merged(tree.leaves, tree.branches)
     with _writing(path, header, version=2, x=tree.x, y=tree.y, depth=tree.depth) as add:
-        add("leaves", nodes.leaves, _compression_for(nodes.leaves))
-        for level, table in enumerate(nodes.branches, 1):
-            add(f"level_{level}", table.astype(np.uint32), zipfile.ZIP_DEFLATED)
+        compression = _compression_for(tree.leaves)
+        add("leaves", tree.leaves, compression)
+        for level, table in enumerate(tree.branches, 1):
+            add(f"level_{level}", table.astype(np.uint32), compression)
 
 
 def _compression_for(words: Any) -> int:
-    density = np.bitwise_count(words).mean() / (8 * words.itemsize)
+    sample = words[:: 1 + len(words) // _ROWS_SAMPLED]
+    density = np.bitwise_count(sample).mean() / (8 * words.itemsize)
     return zipfile.ZIP_STORED if density > _INCOMPRESSIBLE else zipfile.ZIP_DEFLATED
 
 
@@ -153,7 +159,7 @@ class Snapshot:
             for name in filter(None, map(_BAND_NAME.fullmatch, self._archive.namelist())):
                 rect = Rect(int(name[2]), int(name[1]), BAND_WIDTH, BAND_HEIGHT).overlap(grid)
                 rows = self._array(name[0], BAND_WIDTH * BAND_HEIGHT // 8)
-                if not rect or rect.x % GROUP or rows.dtype != np.uint8:
+                if not rect or rect.x % GROUP or rect.y % LEAF or rows.dtype != np.uint8:
                     raise ValueError(f"{name[0]} is not a band of this grid")
                 words = blank(rect)
                 words.view(np.uint8)[:, : ceil_div(rect.width, 8)] = rows.reshape(rect.height, -1)
@@ -165,8 +171,10 @@ class Snapshot:
     def tree(self) -> Quadtree:
         """The cells, in Golly's coordinates: a torus has its centre at (0, 0)."""
         if self.header.torus:
-            bands = (Quadtree.from_packed(words, at.x, at.y) for at, words in self.bands())
-            return Quadtree.union(bands).moved(*(-(side // 2) for side in self.header.torus))
+            bands = ((words, at.x, at.y) for at, words in self.bands())
+            batches = (chain([first], islice(bands, _BANDS_A_TREE - 1)) for first in bands)
+            tree = Quadtree.union(map(Quadtree.from_parts, batches))
+            return tree.moved(*(-(side // 2) for side in self.header.torus))
         with self._naming_damage():
             x, y, depth = (whole_number(self._fields[name], name) for name in ("x", "y", "depth"))
             inflated = sum(member.file_size for member in self._archive.infolist())

@@ -7,6 +7,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from gpulife.cells import nodes
 from gpulife.cells.nodes import merged
 from gpulife.cells.packed import pack, unpack
 from gpulife.cells.quadtree import EMPTY_TREE, Quadtree
@@ -216,3 +217,11 @@ def test_a_digest_does_not_depend_on_the_room_around_the_cells(point):
     centred = [tree.recut(-(16 << depth), -(16 << depth), depth) for depth in range(1, 7)]
     digests = {each.digest() for each in centred if each.population}
     assert digests == {tree.recut(-999, -999, 7).digest()}
+
+
+def test_rows_that_share_a_hash_stay_distinct(monkeypatch):
+    monkeypatch.setattr(nodes, "_WEIGHTS", np.ones(32, np.uint64))
+    table = np.array([[1, 2], [2, 1], [1, 2], [0, 0]])
+    different, rows = nodes.distinct(table)
+    assert (len(different), different[0].any()) == (3, False)
+    assert (different[rows] == table).all()

@@ -1,5 +1,8 @@
 """A small input with astronomical numbers in it is answered or refused, and quickly."""
 
+import gzip
+import tracemalloc
+
 import numpy as np
 import pytest
 
@@ -102,3 +105,48 @@ def test_boards_whose_result_cannot_fit_are_refused():
 def test_a_small_pattern_is_advanced_to_a_list_of_cells_and_not_a_tree():
     later = Pattern.from_rle("x = 3, y = 3, rule = B3/S23:T16,16\nbo$2bo$3o!").advance(4)
     assert (type(later._document.cells).__name__, later.position) == ("SparseCells", (0, 0))
+
+
+def peak_bytes(work):
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_soup_on_the_plane_is_saved_and_opened_in_little_more_than_it_holds(tmp_path):
+    side, path = 4096, tmp_path / "soup.npz"
+    plane = Plane.from_numpy(oracle.soup("lean", side, side), backend="cpu")
+    held, opened = 2.1 * side**2 / 8, []
+    assert peak_bytes(lambda: plane.save(path)) < 2 * held
+    assert peak_bytes(lambda: opened.append(Plane.open(path, backend="cpu"))) < 2 * held
+    assert opened[0].digest() == plane.digest()
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "most"),
+    [
+        ("100000000o!", "p.mc", 250e6),
+        ("o40000000$o!", "p.cells", 9e6),
+        ("o80000000bo!", "p.cells", 9e6),
+    ],
+)
+def test_long_runs_are_written_a_part_at_a_time(tmp_path, text, name, most):
+    pattern = Pattern.from_rle(text)
+    assert peak_bytes(lambda: pattern.save(tmp_path / name)) < most
+    if name.endswith(".mc"):
+        assert load(tmp_path / name).population == pattern.population
+    else:
+        assert (tmp_path / name).stat().st_size == 80_000_000 + 2 + (pattern.height == 1)
+
+
+def test_a_small_file_of_endless_blank_space_is_refused_without_being_held(tmp_path):
+    (tmp_path / "p.rle.gz").write_bytes(gzip.compress(b" " * 10**7) * 20)
+
+    def refused():
+        with pytest.raises(GpulifeError, match="blank space"):
+            load(tmp_path / "p.rle.gz")
+
+    assert peak_bytes(refused) < 100e6

@@ -276,11 +276,13 @@ class TilesEngine(Engine):
 def _packed_parts(cells: Cells, grid: Rect) -> Iterator[tuple[Rect, Words]]:
     """The cells as rectangles that a back end can write, with little empty space in them."""
     if isinstance(cells, Quadtree) and cells.population > _MOST_LISTED_CELLS:
-        for band, words in cells.bands(_TREE_PART, _TREE_PART):
-            rows, columns = np.flatnonzero(words.any(axis=1)), np.flatnonzero(words.any(axis=0))
+        x, y = cells.x - cells.x % GROUP, cells.y  # the squares follow the tree's own, if they can
+        for square, words in cells.moved(-x, -y).bands(_TREE_PART, _TREE_PART):
+            square, is_live = square.moved(x, y), np.ascontiguousarray((words != 0).T)
+            rows, columns = np.flatnonzero(is_live.any(axis=0)), np.flatnonzero(is_live.any(axis=1))
             live = Rect.between(64 * columns[0], rows[0], 64 * columns[-1] + 1, rows[-1] + 1)
-            area = live.moved(band.x, band.y).aligned(GROUP, 1, grid)
-            left = (area.x - band.x) // 64
+            area = live.moved(square.x, square.y).aligned(GROUP, 1, grid)
+            left = (area.x - square.x) // 64
             yield area, words[live.slices[0], left : left + words_in(area.width)]
     elif cells.population:
         listed = cells.to_sparse(grid) if isinstance(cells, Quadtree) else cells

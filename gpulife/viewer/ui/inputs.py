@@ -82,7 +82,7 @@ class Inputs:
         self._frames_to_wait = max(0, self._frames_to_wait - 1)
         if self._commands.files.is_about_to_ask:
             self._frames_to_wait = _FRAMES_TO_FOCUS + 1
-        while self._events and not (self._frames_to_wait or self._commands.files.is_about_to_ask):
+        while self._events and not self._frames_to_wait:
             self._events.popleft()()
         self._explorer.simulation.nudge()
 
@@ -164,7 +164,8 @@ class Inputs:
                 self._nudge(key, _PAN_A_PRESS)
         else:
             self._commands.press(keyboard.chord(key, modifiers), repeated=action == glfw.REPEAT)
-            if self._commands.focus or dialogs.is_open(self._commands):
+            is_asking = self._commands.files.is_about_to_ask or dialogs.is_open(self._commands)
+            if self._commands.focus or is_asking:
                 self._frames_to_wait = _FRAMES_TO_FOCUS + 1
 
     def _type(self, key: int, modifiers: int) -> None:
